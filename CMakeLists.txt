@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+project(offpath VERSION 0.1.0 LANGUAGES C CXX)
+
+option(OFFPATH_WERROR "Treat compiler warnings as errors" OFF)
+option(OFFPATH_PYTHON "Build the Python extension" ${SKBUILD})
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+# Without contraction, a*b+c rounds twice on every instruction set, so all of them agree to the bit.
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow
+                    $<$<BOOL:${OFFPATH_WERROR}>:-Werror>)
+
+find_package(Threads REQUIRED)
+if(OFFPATH_PYTHON)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -c "import nlohmann_json; print(nlohmann_json.__path__[0])"
+    OUTPUT_VARIABLE json_package OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+find_path(OFFPATH_JSON_INCLUDE nlohmann/json.hpp HINTS ${json_package}/include
+          NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+
+add_subdirectory(cpp)

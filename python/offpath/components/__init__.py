@@ -1,0 +1,1 @@
+"""The interfaces that built-in components and plugins implement."""

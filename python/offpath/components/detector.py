@@ -1,0 +1,88 @@
+"""Gathering evidence against tracks, a tick at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from offpath.arrays import Records
+from offpath.components.base import Component, Learned
+from offpath.components.training import Training
+
+Runtime = Literal["python", "builtin", "native"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that a detector can say.
+
+    `reason` takes up to four figures as `{0}` to `{3}`. A figure in scene units and ticks is shown
+    in the user's units by `{0:duration}`, `{0:distance}` or `{0:speed}`; `{0:percent}` shows a
+    share, and `{0:degrees}` an angle in radians.
+    """
+
+    kind: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What a detector holds against each track of a batch. Scalars stand for every track."""
+
+    value: ArrayLike
+    """Finite, on any scale; higher is more unusual. Shape (tracks,) or (tracks, channels)."""
+    finding: ArrayLike = 0
+    """An index into the detector's findings."""
+    figures: Sequence[ArrayLike] = ()
+    rule: ArrayLike = False
+    """Whether a rule is broken, which alerts whatever the calibration says."""
+
+
+class Detector(Component):
+    """Learns what is normal, then says how unusual each live track is.
+
+    `start`, `advance` and `end` each get a batch of different tracks: `ticks` has one row of
+    `offpath.TICK` for each, and `state` one row of the detector's own `state` type, zeroed before
+    `start` and changed in place. A track's evidence must depend on its own ticks alone. They return
+    `Evidence`, or just its values, or None for no evidence.
+    """
+
+    role: ClassVar[str] = "detector"
+    runtime: ClassVar[Runtime] = "python"
+    """Where it runs. All but "python" need only `fit` here."""
+    needs: ClassVar[Sequence[Literal["scene", "transitions"]]] = ()
+    """The sections of a pipeline that `fit` draws on."""
+    state: ClassVar[DTypeLike] = []
+    """What it remembers of a track, as a NumPy structured type."""
+    channels: ClassVar[Sequence[str]] = ()
+    """Names, if it gives several kinds of evidence that should be calibrated apart."""
+    findings: ClassVar[Sequence[Finding]] = (Finding("unusual", "moved unusually"),)
+
+    def fit(self, data: Training) -> Learned:
+        """Called on all training tracks, and again on each calibration fold."""
+        return {}
+
+    def state_for(self, learned: Learned) -> DTypeLike:
+        """Override this where the state's size depends on parameters or on what was learned."""
+        return self.state
+
+    def findings_for(self, learned: Learned) -> Sequence[Finding]:
+        """Override this where the wording depends on parameters or on what was learned."""
+        return self.findings
+
+    def start(
+        self, learned: Learned, state: Records, ticks: Records
+    ) -> Evidence | ArrayLike | None:
+        """The tracks' first points."""
+        return None
+
+    def advance(
+        self, learned: Learned, state: Records, ticks: Records
+    ) -> Evidence | ArrayLike | None:
+        """One more tick of each track."""
+        raise NotImplementedError(f"{type(self).__name__} has no advance method")
+
+    def end(self, learned: Learned, state: Records, ticks: Records) -> Evidence | ArrayLike | None:
+        """The tracks' last points, less than a tick after their last ticks."""
+        return None

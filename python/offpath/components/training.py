@@ -1,0 +1,35 @@
+"""What a component learns from."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from offpath.components.base import Learned
+from offpath.paths import Paths
+
+if TYPE_CHECKING:
+    from offpath.frame import Frame
+    from offpath.scene import Regions, Transitions
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Normal tracks and what has been learned from them so far."""
+
+    paths: Paths
+    frame: "Frame"
+    """Converts between the input's units and scene units and ticks."""
+    seed: int = 0
+    jobs: int = 1
+    """How many threads may be used. Results must not depend on it."""
+    regions: "Regions | None" = None
+    """For all but scene learners, if the pipeline has a `scene`."""
+    transitions: "Transitions | None" = None
+    """For detectors and classifiers, if the pipeline has `transitions`."""
+    whole: Learned = field(default_factory=dict)
+    """In a calibration fold, what this component learned from all tracks; else empty. Reusing a
+    coarse choice from it, such as an order, saves time. Reusing more breaks the calibration."""
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)

@@ -1,0 +1,54 @@
+"""Tracks as detectors see them: preprocessed, in scene units, one row for each tick."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from offpath.arrays import Flags, Floats, Ints, Records, owners, rows_of
+
+TICK = np.dtype(
+    [
+        ("xy", "f4", 2),  # the scene is centred on 0 and about 1 across
+        ("step", "f4", 2),  # since the previous tick; 0 at the start
+        ("dt", "f4"),  # how many ticks that step took: 1 as a rule, more after a long gap
+        ("gap", "f4"),  # the time between the two points that this tick was interpolated from
+        ("age", "f4"),  # the time since the first point
+        ("index", "u4"),  # how many ticks came before this one
+    ]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Paths:
+    """Path i has the rows `offsets[i]:offsets[i + 1]` of `ticks`, its first point among them.
+
+    A track gives one path, or several if it has gaps longer than the timeout.
+    """
+
+    ticks: Records
+    offsets: Ints
+    last: Records
+    """Each path's last point, as `end` gets it: less than a tick after its last tick."""
+    track: Ints
+    """Which of the given tracks each path is a piece of."""
+
+    @property
+    def xy(self) -> Floats:
+        return self.ticks["xy"]
+
+    @property
+    def owners(self) -> Ints:
+        """The path that each tick belongs to."""
+        return owners(self.offsets)
+
+    def __len__(self) -> int:
+        return len(self.track)
+
+    def __iter__(self) -> Iterator[Records]:
+        return (self.ticks[a:b] for a, b in zip(self.offsets[:-1], self.offsets[1:], strict=True))
+
+    def __getitem__(self, chosen: Ints | Flags | slice) -> "Paths":
+        index = np.arange(len(self))[chosen]
+        rows, offsets = rows_of(self.offsets, index)
+        return Paths(self.ticks[rows], offsets, self.last[index], self.track[index])
