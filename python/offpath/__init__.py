@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from offpath.errors import InputError as InputError
+    from offpath.io import read_tracks as read_tracks
     from offpath.tracks import Tracks as Tracks
 
 __version__ = "0.1.0"
@@ -13,6 +14,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "errors",
     "Tracks": "tracks",
+    "read_tracks": "io",
 }
 __all__ = sorted(_HOMES)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,6 +41,14 @@ class Tracks:
             np.asarray(xy, float)[order],
             {k: np.asarray(v)[first].astype(str).astype(object) for k, v in attributes.items()},
         )
+
+    @classmethod
+    def from_frame(cls, frame: Any) -> "Tracks":
+        """Groups the rows of a table with the columns track_id, t, x and y."""
+        known = ("label", "truth", "object_class", "camera")
+        xy = np.column_stack([np.asarray(frame[axis], float) for axis in "xy"])
+        attributes = {name: frame[name] for name in known if name in frame}
+        return cls.from_arrays(frame["track_id"], frame["t"], xy, **attributes)
 
     def __len__(self) -> int:
         return len(self.ids)
