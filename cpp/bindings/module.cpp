@@ -3,10 +3,18 @@
 namespace offpath::bindings {
 
 void bind_dispatch(pybind11::module_& module);
+void bind_geometry(pybind11::module_& module);
+void bind_model(pybind11::module_& module);
+void bind_monitor(pybind11::module_& module);
+void bind_replay(pybind11::module_& module);
 
 }  // namespace offpath::bindings
 
 PYBIND11_MODULE(_core, module) {
   using namespace offpath::bindings;
   bind_dispatch(module);
+  bind_geometry(module);
+  bind_model(module);
+  bind_monitor(module);
+  bind_replay(module);
 }

@@ -1,16 +1,15 @@
 """What a component learns from."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from offpath.components.base import Learned
+from offpath.frame import Frame
+from offpath.itineraries import Itineraries
 from offpath.paths import Paths
-
-if TYPE_CHECKING:
-    from offpath.frame import Frame
-    from offpath.scene import Regions, Transitions
+from offpath.regions import Regions
+from offpath.transition_table import TransitionTable
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,14 +17,16 @@ class Training:
     """Normal tracks and what has been learned from them so far."""
 
     paths: Paths
-    frame: "Frame"
+    frame: Frame
     """Converts between the input's units and scene units and ticks."""
     seed: int = 0
     jobs: int = 1
     """How many threads may be used. Results must not depend on it."""
-    regions: "Regions | None" = None
+    regions: Regions | None = None
     """For all but scene learners, if the pipeline has a `scene`."""
-    transitions: "Transitions | None" = None
+    itineraries: Itineraries | None = None
+    """The regions that each path went through, wherever there are `regions`."""
+    transitions: TransitionTable | None = None
     """For detectors and classifiers, if the pipeline has `transitions`."""
     whole: Learned = field(default_factory=dict)
     """In a calibration fold, what this component learned from all tracks; else empty. Reusing a

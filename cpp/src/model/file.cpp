@@ -1,0 +1,101 @@
+#include "model/file.hpp"
+
+#include <charconv>
+#include <cstdio>
+#include <cstring>
+
+#include "error.hpp"
+#include "model/checksum.hpp"
+#include "model/contents.hpp"
+
+namespace offpath {
+namespace {
+
+constexpr std::string_view kOpening = R"({"__metadata__":{"offpath":"{\"format\":)";
+constexpr std::string_view kChecksumKey = R"(,\"crc32\":\")";
+constexpr size_t kLengthBytes = 8, kChecksumDigits = 8, kLargestHeader = 64 << 20;
+constexpr int kDeepestNesting = 64;
+
+[[noreturn]] void damaged(const std::string& how) {
+  throw ModelError("the model file is " + how + ". Copy it again, or fit it again.");
+}
+
+// Checks the version, and returns where the checksum's digits start.
+size_t find_checksum(std::string_view bytes) {
+  if (bytes.size() < kLengthBytes || !bytes.substr(kLengthBytes).starts_with(kOpening)) {
+    throw ModelError(
+        "this is not an offpath model, or its start is damaged. \"offpath fit\" makes one.");
+  }
+  int version = 0;
+  const char* end = bytes.data() + bytes.size();
+  const char* after =
+      std::from_chars(bytes.data() + kLengthBytes + kOpening.size(), end, version).ptr;
+  if (version > kFormatVersion) {
+    throw ModelError("the model has format " + std::to_string(version) +
+                     ", and this offpath reads formats up to " + std::to_string(kFormatVersion) +
+                     ". Upgrade offpath.");
+  }
+  const size_t digits = after - bytes.data() + kChecksumKey.size();
+  if (digits + kChecksumDigits > bytes.size()) damaged("cut short");
+  if (version < 1 || !std::string_view(after, end).starts_with(kChecksumKey)) damaged("damaged");
+  return digits;
+}
+
+std::string checksum(std::string_view bytes, size_t digits) {
+  char text[kChecksumDigits + 1];
+  std::snprintf(text, sizeof text, "%08x",
+                crc32(bytes.substr(digits + kChecksumDigits), crc32(bytes.substr(0, digits))));
+  return text;
+}
+
+// Nesting is counted first: the library's depth callback takes quadratic time on long lists.
+Json parse(std::string_view text) {
+  int depth = 0;
+  bool quoted = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\\')
+      ++i;
+    else if (text[i] == '"')
+      quoted = !quoted;
+    else if (!quoted)
+      depth += (text[i] == '[' || text[i] == '{') - (text[i] == ']' || text[i] == '}');
+    if (depth > kDeepestNesting) damaged("nested more than 64 deep");
+  }
+  Json parsed = Json::parse(text, nullptr, false);
+  if (!parsed.is_object()) damaged("damaged: its header is not valid JSON");
+  return parsed;
+}
+
+}  // namespace
+
+ModelFile::ModelFile(std::string_view bytes) : file_(std::make_unique<Part::File>()) {
+  if (bytes.size() > kLargestModel) throw ModelError("a model file may be at most 1 GiB");
+  const size_t digits = find_checksum(bytes);
+  uint64_t header = 0;
+  std::memcpy(&header, bytes.data(), kLengthBytes);
+  if (header > bytes.size() - kLengthBytes) damaged("cut short");
+  if (header > kLargestHeader) throw ModelError("a model's JSON may be at most 64 MiB");
+  if (checksum(bytes, digits) != bytes.substr(digits, kChecksumDigits)) {
+    damaged("cut short or altered: its checksum does not match");
+  }
+  file_->tensors = parse(bytes.substr(kLengthBytes, header));
+  const Part tensors(*file_, &file_->tensors, "header");
+  file_->document = parse(tensors.child("__metadata__").text("offpath"));
+  file_->tensors.erase("__metadata__");
+
+  const std::string_view data = bytes.substr(kLengthBytes + header);
+  file_->size = data.size();
+  file_->storage.resize(data.size() / 8 + 1);
+  data.copy(reinterpret_cast<char*>(file_->storage.data()), data.size());
+}
+
+ModelFile::~ModelFile() = default;
+
+void ModelFile::seal(std::string& bytes) {
+  const size_t digits = find_checksum(bytes);
+  bytes.replace(digits, kChecksumDigits, checksum(bytes, digits));
+}
+
+Part ModelFile::root() const { return Part(*file_, &file_->document, "").child("model"); }
+
+}  // namespace offpath

@@ -1,0 +1,29 @@
+// The model file: safetensors, with one metadata entry that holds the model's JSON.
+//
+// That JSON opens with the format's version and a CRC-32 of every other byte of the file. In it,
+// {"$array": NAME} stands for a tensor.
+#pragma once
+
+#include "model/part.hpp"
+
+namespace offpath {
+
+inline constexpr int kFormatVersion = 1;
+inline constexpr size_t kLargestModel = size_t{1} << 30;  // bytes
+
+class ModelFile {
+ public:
+  // Copies the bytes. Throws ModelError unless they are a whole model that this version can read.
+  explicit ModelFile(std::string_view bytes);
+  ~ModelFile();
+
+  // Fills in the checksum of a newly written file.
+  static void seal(std::string& bytes);
+
+  Part root() const;
+
+ private:
+  std::unique_ptr<Part::File> file_;
+};
+
+}  // namespace offpath

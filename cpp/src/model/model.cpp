@@ -1,0 +1,92 @@
+#include "model/model.hpp"
+
+#include "error.hpp"
+
+namespace offpath {
+namespace {
+
+constexpr size_t kLargestState = 16 << 20;  // bytes for one track
+constexpr size_t kMostChannels = 256;
+
+class Seating {
+ public:
+  Seating(Model& model, const Plugins& plugins) : model_(model), plugins_(plugins) {}
+
+  template <class Component>
+  void seat(Seated<Component>& seated, const Part& entry,
+            std::unique_ptr<Component> (*builtin)(std::string_view, const Part&),
+            std::unique_ptr<Component> (Plugins::*plugin)(const Part&) const) {
+    const std::string use = entry.text("use"), runtime = entry.text("runtime");
+    seated.component =
+        runtime == "builtin" ? builtin(use, entry.child("learned")) : (plugins_.*plugin)(entry);
+    if (!seated.component) throw PluginError(missing(use, runtime));
+    entry.require(next_bit_ != 0, "a model may have at most 64 components");
+    const size_t size = seated.component->state_size();
+    entry.require(size <= kLargestState - model_.state_size,
+                  "a track's state may be at most 16 MiB");
+    seated.name = entry.text("name");
+    seated.state_offset = model_.state_size;
+    seated.bit = next_bit_;
+    next_bit_ <<= 1;
+    model_.state_size += (size + 63) / 64 * 64;
+    model_.runs_python |= runtime == "python";
+  }
+
+ private:
+  static std::string missing(const std::string& use, const std::string& runtime) {
+    const std::string needs = "the model needs ", name = " \"" + use + "\"";
+    if (runtime == "builtin")
+      return needs + "the built-in" + name + ", which this offpath lacks. Upgrade offpath.";
+    if (runtime == "native")
+      return needs + "the native plugin" + name + ". Load its library first.";
+    return needs + "the Python plugin" + name + ", so it runs only from Python.";
+  }
+
+  Model& model_;
+  const Plugins& plugins_;
+  uint64_t next_bit_ = 1;
+};
+
+}  // namespace
+
+Model::Model(std::shared_ptr<const ModelFile> source, const Plugins& plugins)
+    : file(std::move(source)), frame(file->root().child("frame")) {
+  const Part root = file->root();
+  Seating seating(*this, plugins);
+  for (const Part& entry : root.children("preprocessors")) {
+    seating.seat(preprocessors.emplace_back(), entry, make_preprocessor, &Plugins::preprocessor);
+  }
+  cleaning_size = state_size;
+
+  for (const Part& entry : root.children("detectors")) {
+    SeatedDetector& seated = detectors.emplace_back();
+    seating.seat(seated, entry, make_detector, &Plugins::detector);
+    const size_t count = seated.component->channels();
+    entry.require(
+        count > 0 && count == entry.texts("channels").size() && channels + count <= kMostChannels,
+        "its channels must be named, and at most 256 in all");
+    seated.first_channel = channels;
+    channels += count;
+    for (const Part& finding : entry.children("findings")) {
+      seated.findings.push_back({finding.text("kind"), finding.text("reason")});
+    }
+    entry.require(!seated.findings.empty(), "a detector needs a finding");
+  }
+
+  if (root.has("classifier")) {
+    const Part entry = root.child("classifier");
+    seating.seat(classifier.emplace(), entry, make_classifier, &Plugins::classifier);
+    classes = entry.texts("classes");
+    entry.require(!classes.empty() && classes.size() == classifier->component->classes(),
+                  "every class needs a name");
+  }
+  if (root.has("places")) places.emplace(root.child("places"));
+  if (root.has("fusion")) {
+    fusion.emplace(root.child("fusion"));
+    root.require(fusion->channels() == channels, "every channel needs a calibration");
+    false_alarm_rate = root.child("alerts").number("false_alarm_rate", 1e-300, 1);
+    quiet = float(root.child("alerts").positive("quiet"));
+  }
+}
+
+}  // namespace offpath

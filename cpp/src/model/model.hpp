@@ -1,0 +1,62 @@
+// A loaded model: immutable, so any number of monitors on any threads may share it.
+#pragma once
+
+#include <optional>
+
+#include "classifiers/classifier.hpp"
+#include "model/file.hpp"
+#include "monitor/fusion.hpp"
+#include "monitor/wording.hpp"
+#include "preprocess/preprocessor.hpp"
+#include "scene/places.hpp"
+
+namespace offpath {
+
+// Supplies the components that are not built in, given their entries in the model. Null means that
+// the plugin is not to be had, and the model is then refused by name.
+class Plugins {
+ public:
+  virtual ~Plugins() = default;
+  virtual std::unique_ptr<Preprocessor> preprocessor(const Part&) const { return nullptr; }
+  virtual std::unique_ptr<Detector> detector(const Part&) const { return nullptr; }
+  virtual std::unique_ptr<Classifier> classifier(const Part&) const { return nullptr; }
+};
+
+// A component's place in the model and in each track's memory.
+struct Seat {
+  std::string name;
+  size_t state_offset = 0;
+  uint64_t bit = 0;  // marks the tracks on which it has failed
+};
+
+template <class Component>
+struct Seated : Seat {
+  std::unique_ptr<const Component> component;
+};
+
+struct SeatedDetector : Seated<Detector> {
+  size_t first_channel = 0;
+  std::vector<Finding> findings;
+};
+
+struct Model {
+  explicit Model(std::shared_ptr<const ModelFile> source, const Plugins& plugins = Plugins());
+
+  std::shared_ptr<const ModelFile> file;
+  Frame frame;
+  std::vector<Seated<Preprocessor>> preprocessors;
+  std::vector<SeatedDetector> detectors;
+  std::optional<Seated<Classifier>> classifier;
+  std::vector<std::string> classes;
+  std::optional<Places> places;
+  std::optional<Fusion> fusion;  // absent without detectors, and in a calibration fold
+  double false_alarm_rate = 0;
+  float quiet = 0;  // ticks without evidence after which a track may alert again
+
+  size_t channels = 0;
+  size_t state_size = 0;     // of all components, for one track
+  size_t cleaning_size = 0;  // the preprocessors' share, which comes first
+  bool runs_python = false;
+};
+
+}  // namespace offpath

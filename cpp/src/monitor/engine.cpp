@@ -1,0 +1,279 @@
+#include "monitor/engine.hpp"
+
+#include <cmath>
+#include <cstring>
+
+#include "error.hpp"
+
+namespace offpath {
+namespace {
+
+constexpr double kMostCatchUp = 64;  // ticks for one point; after a longer gap they lengthen
+constexpr double kSlack = 1e-3;      // of a tick: rounding in the clock must not postpone one
+constexpr float kHeadingWeight = 0.4f;
+
+bool finite(const Evidence& evidence) { return std::isfinite(evidence.value); }
+bool finite(const Cleaned& point) { return std::abs(point.x) + std::abs(point.y) < 1e6f; }
+bool finite(float probability) { return std::isfinite(probability); }
+
+}  // namespace
+
+Engine::Engine(const Model& model, Listener& listener)
+    : timeout(model.frame.timeout),
+      model_(model),
+      listener_(listener),
+      pool_(model),
+      judge_(model, pool_) {}
+
+void Engine::fail(Track& track, const Seat& seat, const std::string& how) {
+  track.failed |= seat.bit;
+  listener_.on_fault(track, "\"" + seat.name + "\" " + how);
+}
+
+// Runs a component on the staged tracks, apart from those that it has failed on. Track i's `width`
+// results are at out[i * stride], and stay as they are if it fails. A call that throws PluginError
+// has changed no state, so it is repeated a track at a time to find which is to blame.
+template <class Out, class Call>
+void Engine::call(const Seat& seat, size_t width, Out* out, size_t stride, Call&& invoke) {
+  healthy_.clear(), states_.clear(), healthy_ticks_.clear();
+  results_.resize((staged_.size() * width * sizeof(Out) + 7) / 8);
+  Out* results = reinterpret_cast<Out*>(results_.data());
+  for (size_t i = 0; i < staged_.size(); ++i) {
+    if (staged_[i]->failed & seat.bit) continue;
+    for (size_t k = 0; k < width; ++k) results[healthy_.size() * width + k] = out[i * stride + k];
+    healthy_.push_back(i);
+    states_.push_back(pool_.state(*staged_[i], seat));
+  }
+  if (healthy_.empty()) return;
+  const Tick* ticks = ticks_.data();
+  if (healthy_.size() < staged_.size()) {
+    for (size_t i : healthy_) healthy_ticks_.push_back(ticks_[i]);
+    ticks = healthy_ticks_.data();
+  }
+
+  try {
+    invoke(Batch{healthy_.size(), states_.data(), ticks}, results);
+  } catch (const PluginError& together) {
+    bool blamed = false;
+    for (size_t j = 0; j < healthy_.size() && healthy_.size() > 1; ++j) {
+      try {
+        invoke(Batch{1, &states_[j], ticks + j}, results + j * width);
+      } catch (const PluginError& alone) {
+        blamed = true;
+        fail(*staged_[healthy_[j]], seat, alone.what());
+      }
+    }
+    for (size_t j = 0; j < healthy_.size() && !blamed; ++j)
+      fail(*staged_[healthy_[j]], seat, together.what());
+  }
+
+  for (size_t j = 0; j < healthy_.size(); ++j) {
+    Track& track = *staged_[healthy_[j]];
+    const Out* mine = results + j * width;
+    if (track.failed & seat.bit) continue;
+    if (std::all_of(mine, mine + width, [](const Out& result) { return finite(result); })) {
+      for (size_t k = 0; k < width; ++k) out[healthy_[j] * stride + k] = mine[k];
+    } else {
+      fail(track, seat, "returned NaN or infinity");
+    }
+  }
+}
+
+void Engine::push(std::span<const Observation> points) {
+  stale_.clear();
+  for (const Observation& point : points) {
+    if (point.track->started && std::abs(point.t - point.track->end_t) > timeout)
+      stale_.push_back(point.track);
+  }
+  finish(stale_);
+
+  pending_.clear();
+  for (const Observation& point : points) {
+    Track& track = *point.track;
+    if (!track.started) {
+      pool_.clear(track);
+      track.started = true;
+      track.start_t = track.origin_t = point.t;
+    } else if (point.t <= track.end_t) {
+      ++late;
+      continue;
+    }
+    track.end_t = point.t;
+    pending_.push_back({&track, (point.t - track.origin_t) / model_.frame.tick,
+                        model_.frame.to_scene(point.position), Fate::kKeep});
+  }
+  if (!model_.preprocessors.empty()) clean();
+  start_new_tracks();
+  tick_until_caught_up();
+}
+
+void Engine::clean() {
+  for (const auto& step : model_.preprocessors) {
+    staged_.clear(), ticks_.clear(), cleaned_.clear();
+    for (const Pending& p : pending_) {
+      const Track& track = *p.track;
+      const Point from = track.points ? track.kept : p.point;
+      const float dt = track.points ? std::max(float(p.age - track.kept_age), 1e-9f) : 0;
+      staged_.push_back(p.track);
+      ticks_.push_back({p.point.x, p.point.y, p.point.x - from.x, p.point.y - from.y, dt, dt,
+                        float(p.age), track.points});
+      cleaned_.push_back({p.point.x, p.point.y, Fate::kKeep});
+    }
+    call(step, 1, cleaned_.data(), 1,
+         [&](const Batch& batch, Cleaned* out) { step.component->apply(batch, out); });
+    size_t kept = 0;
+    for (size_t i = 0; i < cleaned_.size(); ++i) {
+      Pending p = pending_[i];
+      if (cleaned_[i].fate == Fate::kDrop && p.track->points) continue;
+      p.point = {cleaned_[i].x, cleaned_[i].y};
+      p.fate = std::max(p.fate, cleaned_[i].fate);
+      pending_[kept++] = p;
+    }
+    pending_.resize(kept);
+  }
+}
+
+void Engine::stage(Track& track, double age, Point point) {
+  const Point step = {point.x - track.ticked.x, point.y - track.ticked.y};
+  staged_.push_back(&track);
+  ticks_.push_back({point.x, point.y, step.x, step.y, float(std::max(0.0, age - track.tick_age)),
+                    track.gap, float(age), track.ticks});
+  track.ticks += track.ticks < UINT32_MAX;
+  track.ticked = point;
+  track.tick_age = age;
+  track.heading.x += kHeadingWeight * (step.x - track.heading.x);
+  track.heading.y += kHeadingWeight * (step.y - track.heading.y);
+  const Point away = {point.x - track.first.x, point.y - track.first.y};
+  track.reach_squared = std::max(track.reach_squared, away.x * away.x + away.y * away.y);
+}
+
+void Engine::start_new_tracks() {
+  staged_.clear(), ticks_.clear();
+  for (Pending& p : pending_) {
+    Track& track = *p.track;
+    if (track.points == 0 || p.fate == Fate::kRestart) {
+      pool_.forget(track);
+      track.origin_t = track.end_t;
+      track.first = track.kept = track.ticked = p.point;
+      p.age = track.kept_age = track.tick_age = 0;
+      track.gap = track.reach_squared = 0;
+      track.heading = {};
+      track.ticks = 0;
+      stage(track, 0, p.point);
+    }
+    track.points += track.points < UINT32_MAX;
+  }
+  run(Moment::kStart);
+}
+
+void Engine::tick_until_caught_up() {
+  for (Pending& p : pending_) {
+    p.track->gap = float(p.age - p.track->kept_age);
+    const double behind = p.age - p.track->tick_age;
+    if (behind > kMostCatchUp) p.stride = std::ceil(behind / kMostCatchUp);
+  }
+  while (!pending_.empty()) {
+    staged_.clear(), ticks_.clear();
+    size_t waiting = 0;
+    for (const Pending& p : pending_) {
+      Track& track = *p.track;
+      const double due = every_point ? p.age : track.tick_age + p.stride;
+      if (due > track.tick_age && due <= p.age + kSlack) {
+        const float along =
+            float(std::clamp((due - track.kept_age) / (p.age - track.kept_age), 0.0, 1.0));
+        stage(track, due,
+              {track.kept.x + along * (p.point.x - track.kept.x),
+               track.kept.y + along * (p.point.y - track.kept.y)});
+        if (due + p.stride <= p.age + kSlack) {
+          pending_[waiting++] = p;
+          continue;
+        }
+      }
+      track.kept = p.point;
+      track.kept_age = p.age;
+    }
+    pending_.resize(waiting);
+    run(Moment::kAdvance);
+  }
+}
+
+void Engine::run(Moment moment) {
+  if (staged_.empty()) return;
+  const size_t channels = model_.channels;
+  evidence_.assign(staged_.size() * channels, Evidence{});
+  const auto at_moment = [moment](const auto& component, auto... arguments) {
+    if (moment == Moment::kStart) component.start(arguments...);
+    if (moment == Moment::kAdvance) component.advance(arguments...);
+    if (moment == Moment::kEnd) component.end(arguments...);
+  };
+  for (const SeatedDetector& seated : model_.detectors) {
+    call(seated, seated.component->channels(), &evidence_[seated.first_channel], channels,
+         [&](const Batch& batch, Evidence* out) { at_moment(*seated.component, batch, out); });
+  }
+  if (model_.classifier) {
+    call(*model_.classifier, 0, probabilities_.data(), 0,
+         [&](const Batch& batch, float*) { at_moment(*model_.classifier->component, batch); });
+  }
+  Summary raised;
+  for (size_t i = 0; i < staged_.size(); ++i) {
+    Track& track = *staged_[i];
+    const Evidence* evidence = evidence_.data() + i * channels;
+    if (judge_.weigh(track, evidence, ticks_[i].age, raised)) {
+      Summary alert = outline(track, false);
+      alert.score = raised.score, alert.p_value = raised.p_value, alert.cause = raised.cause;
+      listener_.on_alert(track, alert);
+    }
+    listener_.on_tick(track, moment, ticks_[i], evidence);
+  }
+}
+
+void Engine::finish(std::span<Track* const> tracks) {
+  if (tracks.empty()) return;
+  staged_.clear(), ticks_.clear();
+  for (Track* track : tracks) stage(*track, track->kept_age, track->kept);
+  run(Moment::kEnd);
+  const Status last = status(tracks, true);
+  for (size_t i = 0; i < tracks.size(); ++i) {
+    tracks[i]->started = false;
+    listener_.on_end(*tracks[i], last.summaries[i]);
+  }
+}
+
+Summary Engine::outline(Track& track, bool ended) const {
+  Summary summary;
+  summary.alert_t = track.alert_t;
+  summary.start_t = track.start_t;
+  summary.end_t = track.end_t;
+  summary.degraded = track.failed != 0;
+  if (model_.places) {
+    summary.journey = model_.places->journey(track.first, track.kept, track.heading,
+                                             std::sqrt(track.reach_squared), ended);
+  }
+  return summary;
+}
+
+Engine::Status Engine::status(std::span<Track* const> tracks, bool ended) {
+  const size_t classes = model_.classes.size();
+  probabilities_.assign(tracks.size() * classes, 0.0f);
+  if (model_.classifier) {
+    staged_.assign(tracks.begin(), tracks.end());
+    ticks_.assign(tracks.size(), Tick{});
+    call(*model_.classifier, classes, probabilities_.data(), classes,
+         [&](const Batch& batch, float* out) {
+           model_.classifier->component->probabilities(batch, out);
+         });
+  }
+  summaries_.clear();
+  for (size_t i = 0; i < tracks.size(); ++i) {
+    Summary& summary = summaries_.emplace_back(outline(*tracks[i], ended));
+    judge_.sum_up(*tracks[i], summary);
+    const float* mine = probabilities_.data() + i * classes;
+    if (const float* best = std::max_element(mine, mine + classes); classes && *best > 0) {
+      summary.label = int(best - mine);
+      summary.label_probability = *best;
+    }
+  }
+  return {summaries_, probabilities_};
+}
+
+}  // namespace offpath

@@ -1,0 +1,94 @@
+// What happens to a point: cleaning, ticks, detectors, the classifier, alerts.
+//
+// Live monitoring, batch scoring, calibration and learning all drive this one engine. It takes at
+// most one point of each track at a time, so that a plugin is called once for many tracks.
+#pragma once
+
+#include "monitor/judge.hpp"
+
+namespace offpath {
+
+struct Observation {
+  Track* track;
+  double t;
+  Position position;  // in the input's coordinates
+};
+
+enum class Moment { kStart, kAdvance, kEnd };
+
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  virtual void on_alert(Track&, const Summary&) {}
+  virtual void on_end(Track&, const Summary&) = 0;
+  // A plugin failed on this track. Throw to stop; return to go on without that plugin.
+  virtual void on_fault(Track&, const std::string& message) = 0;
+  // A start in mid-track means that the ticks before it were withdrawn as a glitch.
+  virtual void on_tick(Track&, Moment, const Tick&, const Evidence*) {}
+};
+
+// Words a fault for a run that stops on it.
+inline std::string blame(std::string_view id, const std::string& message) {
+  return "on track " + std::string(id) + ", " + message;
+}
+
+class Engine {
+ public:
+  Engine(const Model& model, Listener& listener);
+
+  double timeout;            // a longer gap ends a track, and its next point starts it anew
+  bool every_point = false;  // makes a tick of each point, for preprocessors to learn from
+  uint64_t late = 0;         // points dropped for being no later than their track's last
+
+  TrackPool& pool() { return pool_; }
+  Judge& judge() { return judge_; }
+
+  void push(std::span<const Observation> points);
+  void finish(std::span<Track* const> tracks);
+
+  // What can be said of started tracks now, with model.classes.size() probabilities for each.
+  struct Status {
+    std::span<const Summary> summaries;
+    std::span<const float> probabilities;
+  };
+  Status status(std::span<Track* const> tracks, bool ended = false);
+
+ private:
+  struct Pending {  // a point on its way to becoming ticks
+    Track* track;
+    double age;
+    Point point;
+    Fate fate;
+    double stride = 1;
+  };
+
+  void clean();
+  void start_new_tracks();
+  void tick_until_caught_up();
+  void stage(Track& track, double age, Point point);
+  void run(Moment moment);
+  Summary outline(Track& track, bool ended) const;
+
+  template <class Out, class Call>
+  void call(const Seat& seat, size_t width, Out* out, size_t stride, Call&& invoke);
+  void fail(Track& track, const Seat& seat, const std::string& how);
+
+  const Model& model_;
+  Listener& listener_;
+  TrackPool pool_;
+  Judge judge_;
+
+  // Scratch space, which stops growing once the largest batch has been seen.
+  std::vector<Pending> pending_;
+  std::vector<Track*> stale_, staged_;
+  std::vector<Tick> ticks_, healthy_ticks_;
+  std::vector<size_t> healthy_;
+  std::vector<void*> states_;
+  std::vector<Cleaned> cleaned_;
+  std::vector<Evidence> evidence_;
+  std::vector<float> probabilities_;
+  std::vector<Summary> summaries_;
+  std::vector<uint64_t> results_;
+};
+
+}  // namespace offpath

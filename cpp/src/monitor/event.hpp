@@ -1,0 +1,96 @@
+// What a monitor reports, and the one list of its fields that every output format follows.
+#pragma once
+
+#include <cmath>
+
+#include "monitor/judge.hpp"
+
+namespace offpath {
+
+inline constexpr size_t kLongestId = 255;  // bytes
+
+class TrackId {
+ public:
+  TrackId() = default;
+  explicit TrackId(std::string_view id) : size_(uint8_t(id.copy(bytes_, kLongestId))) {}
+  std::string_view view() const { return {bytes_, size_}; }
+
+ private:
+  char bytes_[kLongestId];
+  uint8_t size_ = 0;
+};
+
+enum class EventType { kAlert, kEnd, kFault };
+
+struct Event {
+  EventType type;
+  TrackId id;
+  double t;
+  Summary summary;
+  std::string message;              // of a fault
+  std::pair<size_t, size_t> order;  // among the events of one run of rows
+};
+
+// Calls field(name, value) with a string_view, a double or a bool; "" and NaN mean that there is
+// none. A text is valid only during its call.
+class Fields {
+ public:
+  explicit Fields(const Model& model) : model_(model) {}
+
+  // The columns of a scores table, after the track's id.
+  template <class Field>
+  void of_track(const Summary& s, Field&& field) {
+    field("score", s.score);
+    field("p_value", s.p_value);
+    field("unusual", !std::isnan(s.alert_t));
+    field("alert_t", s.alert_t);
+    of_cause(s.cause, field);
+    field("start_t", s.start_t);
+    field("end_t", s.end_t);
+    of_journey(s.journey, field);
+    field("label", s.label < 0 ? std::string_view() : model_.classes[s.label]);
+    field("label_probability", s.label < 0 ? kNever : double(s.label_probability));
+  }
+
+  template <class Field>
+  void of_event(const Event& event, std::string_view camera, Field&& field) {
+    constexpr std::string_view kNames[] = {"alert", "end", "fault"};
+    field("event", kNames[int(event.type)]);
+    field("camera", camera);
+    field("track_id", event.id.view());
+    field("t", event.t);
+    if (event.type == EventType::kFault) return field("message", std::string_view(event.message));
+    if (event.type == EventType::kEnd) {
+      of_track(event.summary, field);
+    } else {
+      field("score", event.summary.score);
+      field("p_value", event.summary.p_value);
+      of_cause(event.summary.cause, field);
+      of_journey(event.summary.journey, field);
+    }
+    if (event.summary.degraded) field("degraded", true);
+  }
+
+ private:
+  template <class Field>
+  void of_cause(const Cause& cause, Field& field) {
+    text_.clear();
+    if (cause.finding) word_reason(*cause.finding, cause.evidence, model_.frame, text_);
+    field("kind", cause.finding ? cause.finding->kind : std::string_view());
+    field("reason", std::string_view(text_));
+  }
+
+  template <class Field>
+  void of_journey(const Journey& journey, Field& field) {
+    text_.clear();
+    if (model_.places) model_.places->describe(journey, text_);
+    field("from", model_.places ? model_.places->name(journey.from) : std::string_view());
+    field("to", model_.places ? model_.places->name(journey.to) : std::string_view());
+    field("description", std::string_view(text_));
+  }
+
+  const Model& model_;
+  std::string text_;
+};
+
+}  // namespace offpath

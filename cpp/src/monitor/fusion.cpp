@@ -1,0 +1,48 @@
+#include "monitor/fusion.hpp"
+
+#include <algorithm>
+
+#include "simd/math.hpp"
+
+namespace offpath {
+
+Tail::Tail(const Part& part)
+    : values_(part.doubles("values", {kAny})),
+      shares_(part.doubles("shares", {values_.shape[0]})),
+      scale_(part.positive("scale")) {
+  part.require(!values_.empty() && std::ranges::is_sorted(values_), "values must rise");
+  part.require(
+      std::ranges::is_sorted(shares_, std::greater()) && shares_.front() <= 1 && shares_.back() > 0,
+      "shares must fall from at most 1");
+}
+
+double Tail::share_reaching(double value) const {
+  if (value <= values_.front()) return 1;
+  if (value >= values_.back()) {
+    const double base = 1 + (value - values_.back()) / (4 * scale_);
+    return shares_.back() / (base * base * base * base);
+  }
+  const size_t high = std::ranges::upper_bound(values_, value) - values_.begin(), low = high - 1;
+  const double along = (value - values_[low]) / (values_[high] - values_[low]);
+  return std::max(shares_[high], shares_[low] + along * (shares_[high] - shares_[low]));
+}
+
+Fusion::Fusion(const Part& part)
+    : scores_(part.child("scores")), power_(float(part.number("power", 1, 16))) {
+  for (const Part& channel : part.children("channels")) channels_.emplace_back(channel);
+}
+
+float Fusion::surprise(size_t channel, float evidence) const {
+  return 0 - exact_log(float(channels_[channel].share_reaching(evidence)));
+}
+
+double Fusion::score(const float* surprises) const {
+  float sum = 0;
+  for (const float surprise : std::span(surprises, channels())) {
+    if (surprise > 0) sum += power_ == 1 ? surprise : exact_exp(power_ * exact_log(surprise));
+  }
+  if (power_ != 1 && sum > 0) sum = exact_exp(exact_log(sum) / power_);
+  return std::min<double>(sum, kRuleScore - 1);
+}
+
+}  // namespace offpath

@@ -1,0 +1,41 @@
+// From raw evidence to one calibrated score.
+//
+// Each channel's peak becomes a surprise, -log of the share of normal tracks that peak as high. The
+// score is a norm of the surprises, and its p-value the share of normal tracks that score as high.
+#pragma once
+
+#include "model/part.hpp"
+
+namespace offpath {
+
+// A broken rule adds this to the score. Evidence alone always scores less.
+inline constexpr double kRuleScore = 1000;
+
+// The share of normal tracks that reach a value: linear between knots, and past the last a
+// generalised Pareto tail of shape 1/4, which needs only arithmetic and so never wavers upwards.
+class Tail {
+ public:
+  explicit Tail(const Part& part);
+  double share_reaching(double value) const;
+
+ private:
+  Array<double> values_, shares_;
+  double scale_;
+};
+
+class Fusion {
+ public:
+  explicit Fusion(const Part& part);
+
+  size_t channels() const { return channels_.size(); }
+  float surprise(size_t channel, float evidence) const;
+  double score(const float* surprises) const;
+  double p_value(double score) const { return scores_.share_reaching(score); }
+
+ private:
+  std::vector<Tail> channels_;
+  Tail scores_;
+  float power_;
+};
+
+}  // namespace offpath

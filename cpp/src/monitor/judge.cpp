@@ -1,0 +1,115 @@
+#include "monitor/judge.hpp"
+
+#include <cmath>
+
+#include "error.hpp"
+
+namespace offpath {
+namespace {
+
+// An incident is over only once its evidence is clearly back among normal tracks', at a p-value
+// this many times the threshold. Evidence that hovers at the threshold then gives one alert.
+constexpr double kHysteresis = 4;
+
+}  // namespace
+
+double checked_rate(double rate) {
+  if (rate > 0 && rate < 1) return rate;
+  throw InputError("a false-alarm rate is a share between 0 and 1, such as 0.01 for 1%");
+}
+
+Judge::Judge(const Model& model, const TrackPool& pool)
+    : false_alarm_rate(model.false_alarm_rate),
+      model_(model),
+      pool_(pool),
+      current_(model.channels) {
+  for (const SeatedDetector& detector : model.detectors) {
+    findings_.insert(findings_.end(), detector.component->channels(), &detector.findings);
+  }
+}
+
+Cause Judge::cause(size_t channel, const Evidence& evidence) const {
+  const std::vector<Finding>& findings = *findings_[channel];
+  return {&findings[std::min<size_t>(evidence.finding, findings.size() - 1)], evidence};
+}
+
+Cause Judge::strongest(Track& track, const float* surprises, Peak Watch::* peak) const {
+  const size_t channel = std::max_element(surprises, surprises + model_.channels) - surprises;
+  return (pool_.watches(track)[channel].*peak).cause;
+}
+
+bool Judge::unusual(const float* surprises) const {
+  return model_.fusion->p_value(model_.fusion->score(surprises)) <= false_alarm_rate;
+}
+
+bool Judge::weigh(Track& track, const Evidence* evidence, float age, Summary& alert) {
+  const std::span<Watch> watches = pool_.watches(track);
+  float *worst = pool_.worst_surprises(track), *incident = pool_.incident_surprises(track);
+  const Fusion* fusion = model_.fusion ? &*model_.fusion : nullptr;
+  bool rose = false;
+  Cause broken;
+  for (size_t channel = 0; channel < watches.size(); ++channel) {
+    Watch& watch = watches[channel];
+    const Evidence& now = evidence[channel];
+    if (now.rule) {
+      if (age - watch.rule_age > model_.quiet) broken = cause(channel, now);
+      watch.rule_age = age;
+    }
+    if (!(now.value > watch.incident.evidence)) continue;
+    watch.incident = {now.value, cause(channel, now)};
+    if (fusion) incident[channel] = fusion->surprise(channel, now.value);
+    if (now.value > watch.worst.evidence)
+      watch.worst = watch.incident, worst[channel] = incident[channel];
+    rose = true;
+  }
+  if (!fusion) return false;
+
+  if (broken.finding) {
+    if (!track.rule.finding) track.rule = broken;
+    alert.cause = broken;
+    alert.score = kRuleScore + fusion->score(incident);
+    alert.p_value = 0;
+  } else if (track.armed && (rose || false_alarm_rate != track.judged_at) && unusual(incident)) {
+    alert.cause = strongest(track, incident, &Watch::incident);
+    alert.score = fusion->score(incident);
+    alert.p_value = fusion->p_value(alert.score);
+  } else {
+    track.judged_at = false_alarm_rate;
+    if (!track.armed) rearm_when_quiet(track, evidence, age);
+    return false;
+  }
+  if (unusual(incident)) track.armed = false, track.loud_age = age;
+  if (std::isnan(track.alert_t)) track.alert_t = track.end_t;
+  return true;
+}
+
+void Judge::rearm_when_quiet(Track& track, const Evidence* evidence, float age) {
+  const Fusion& fusion = *model_.fusion;
+  for (size_t channel = 0; channel < current_.size(); ++channel) {
+    current_[channel] = fusion.surprise(channel, evidence[channel].value);
+  }
+  if (fusion.p_value(fusion.score(current_.data())) <=
+      std::min(0.5, kHysteresis * false_alarm_rate)) {
+    track.loud_age = age;
+  } else if (age - track.loud_age >= model_.quiet) {
+    for (Watch& watch : pool_.watches(track)) watch.incident = Peak();
+    std::fill_n(pool_.incident_surprises(track), model_.channels, 0.0f);
+    track.armed = true;
+  }
+}
+
+void Judge::sum_up(Track& track, Summary& summary) const {
+  if (!model_.fusion) return;
+  const float* worst = pool_.worst_surprises(track);
+  summary.score = model_.fusion->score(worst);
+  summary.p_value = model_.fusion->p_value(summary.score);
+  if (track.rule.finding) {
+    summary.score += kRuleScore;
+    summary.p_value = 0;
+    summary.cause = track.rule;
+  } else if (!std::isnan(track.alert_t)) {
+    summary.cause = strongest(track, worst, &Watch::worst);
+  }
+}
+
+}  // namespace offpath

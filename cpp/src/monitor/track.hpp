@@ -1,0 +1,86 @@
+// All that is remembered of a live track: a fixed amount, however long it lasts.
+#pragma once
+
+#include <limits>
+
+#include "model/model.hpp"
+
+namespace offpath {
+
+inline constexpr double kNever = std::numeric_limits<double>::quiet_NaN();
+
+// The evidence that words a reason.
+struct Cause {
+  const Finding* finding = nullptr;
+  Evidence evidence = {};
+};
+
+// One channel's highest evidence, over a whole track or over one incident.
+struct Peak {
+  float evidence = -std::numeric_limits<float>::infinity();
+  Cause cause;
+};
+
+struct Track {
+  void* owner = nullptr;  // for whoever opened it
+  size_t row = 0;         // of its latest point, as the caller numbers them
+  bool started = false;
+  uint64_t failed = 0;  // the components that are no longer run on it
+
+  double start_t = 0, end_t = 0;
+  double origin_t = 0;  // where ticks are counted from
+  double kept_age = 0;  // of the last point kept, in ticks
+  double tick_age = 0;  // of the last tick
+  uint32_t points = 0, ticks = 0;
+  float gap = 0;
+  Point first = {}, kept = {}, ticked = {};
+  Point heading = {};
+  float reach_squared = 0;
+
+  double judged_at = 0;  // the false-alarm rate that its peaks were last held against
+  double alert_t = kNever;
+  bool armed = true;
+  float loud_age = 0;  // when its evidence was last over the threshold
+  Cause rule;          // the first that it broke
+};
+
+// For each channel of a track.
+struct Watch {
+  Peak worst, incident;
+  float rule_age = -std::numeric_limits<float>::infinity();  // when it last reported a broken rule
+};
+
+// Hands out tracks with room for a model's state. Memory is reused, and never returned.
+class TrackPool {
+ public:
+  explicit TrackPool(const Model& model);
+
+  Track* take();
+  void give_back(Track* track) { spare_.push_back(track); }
+
+  void clear(Track& track) const;   // everything, apart from its owner and row
+  void forget(Track& track) const;  // what detectors and the classifier know
+
+  std::span<Watch> watches(Track& track) const {
+    return {reinterpret_cast<Watch*>(&track + 1), model_.channels};
+  }
+  float* worst_surprises(Track& track) const {
+    return reinterpret_cast<float*>(watches(track).data() + model_.channels);
+  }
+  float* incident_surprises(Track& track) const { return worst_surprises(track) + model_.channels; }
+  void* state(Track& track, const Seat& seat) const { return states(track) + seat.state_offset; }
+
+ private:
+  struct alignas(64) Line {
+    char bytes[64];
+  };
+
+  char* states(Track& track) const { return reinterpret_cast<char*>(&track) + header_; }
+
+  const Model& model_;
+  size_t header_;
+  std::vector<std::unique_ptr<Line[]>> blocks_;
+  std::vector<Track*> spare_;
+};
+
+}  // namespace offpath

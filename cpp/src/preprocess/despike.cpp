@@ -1,0 +1,58 @@
+// Drops a tracker's one-frame glitches without looking ahead.
+//
+// A point far from where the track was heading is dropped, and the next is kept whatever it is.
+// If the jump was real, that loses one point, which ticks interpolate over.
+#include <cmath>
+
+#include "preprocess/preprocessor.hpp"
+
+namespace offpath {
+namespace {
+
+class Despike final : public Preprocessor {
+ public:
+  explicit Despike(const Part& learned)
+      : jump_(float(learned.positive("jump"))),
+        speed_(float(learned.positive("speed"))),
+        step_(float(learned.positive("step"))) {}
+
+  size_t state_size() const override { return sizeof(State); }
+
+  void apply(const Batch& batch, Cleaned* out) const override {
+    each_track<State>(batch, [&](State& s, const Tick& point, size_t i) {
+      if (point.index == 0) return;
+      const bool second = point.index == 1;  // there is no velocity to predict from yet
+      const float limit =
+          jump_ * std::fmax(1.0f, point.dt / step_) + (second ? speed_ * point.dt : 0);
+      const float miss = length(point.dx - s.vx * point.dt, point.dy - s.vy * point.dt);
+      if (miss > limit && !s.doubted) {
+        s = {s.vx, s.vy, point.x, point.y, true};
+        out[i].fate = Fate::kDrop;
+      } else if (second && s.doubted && 3 * length(point.x - s.x, point.y - s.y) < miss) {
+        s = {};  // two points agree with each other and not with the first
+        out[i].fate = Fate::kRestart;
+      } else {
+        s = {point.dx / point.dt, point.dy / point.dt, 0, 0, false};
+      }
+    });
+  }
+
+ private:
+  struct State {
+    float vx, vy;
+    float x, y;  // of the point just dropped
+    bool doubted;
+  };
+
+  static float length(float x, float y) { return std::sqrt(x * x + y * y); }
+
+  float jump_, speed_, step_;
+};
+
+}  // namespace
+
+std::unique_ptr<Preprocessor> make_despike(const Part& learned) {
+  return std::make_unique<Despike>(learned);
+}
+
+}  // namespace offpath

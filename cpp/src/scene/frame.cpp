@@ -1,0 +1,28 @@
+#include "scene/frame.hpp"
+
+#include "error.hpp"
+
+namespace offpath {
+
+Anchor anchor_named(std::string_view name) {
+  if (name == "bottom_center") return Anchor::kBottomCenter;
+  if (name == "center") return Anchor::kCenter;
+  if (name == "top_center") return Anchor::kTopCenter;
+  throw InputError("no anchor named \"" + std::string(name) +
+                   "\". Choose from: bottom_center, center, top_center.");
+}
+
+Frame::Frame(const Part& part)
+    : anchor(anchor_named(part.text("anchor"))),
+      fps(part.has("fps") ? part.positive("fps") : 0),
+      scale(part.positive("scale")),
+      tick(part.positive("tick")),
+      timeout(part.positive("timeout")),
+      time_unit(part.text("time_unit")),
+      distance_unit(part.text("distance_unit")) {
+  std::ranges::copy(part.doubles("homography", {3, 3}), homography.begin());
+  const auto centre = part.doubles("origin", {2});
+  origin = {centre[0], centre[1]};
+}
+
+}  // namespace offpath

@@ -1,0 +1,75 @@
+#include "scene/places.hpp"
+
+#include <cmath>
+
+namespace offpath {
+namespace {
+
+constexpr float kWithinSigmas = 3.5f;  // holds 99.8% of a region's points
+constexpr float kLeastReach = 0.02f;   // of the scene: less is not going anywhere
+constexpr float kGridSpan = 1.2f;      // the cells cover this many scene units, centred on 0
+
+}  // namespace
+
+Places::Places(const Part& part)
+    : regions_(part.child("regions")),
+      names_(part.texts("names")),
+      phrases_(part.texts("phrases")) {
+  for (const Part& zone : part.children("zones"))
+    zones_.push_back(zone.floats("polygon", {kAny, 2}));
+  part.require(phrases_.size() == names_.size() && zones_.size() <= names_.size(),
+               "every place needs a name and a phrase");
+  place_of_region_ = part.integers("place_of_region", {regions_.size()}, 0, int(names_.size()) - 1);
+  exits_ = part.integers("exits", {kAny}, 0, regions_.size() - 1);
+  exit_given_entry_ = part.floats("exit_given_entry", {regions_.size(), exits_.shape[0]});
+  const int cells = part.integer("cells", 1, 256);
+  exit_given_cell_ = part.floats("exit_given_cell", {cells, cells, exits_.shape[0], 3});
+}
+
+int Places::place_at(Point p, Role role) const {
+  for (size_t zone = 0; zone < zones_.size(); ++zone) {
+    if (contains(zones_[zone], p)) return int(zone);
+  }
+  const int region = regions_.likeliest(p, role);
+  const bool within =
+      region >= 0 && regions_[region].sigmas_squared(p) <= kWithinSigmas * kWithinSigmas;
+  return within ? place_of_region_[region] : -1;
+}
+
+int Places::likeliest_exit(Point first, Point last, Point heading) const {
+  const int cells = exit_given_cell_.shape[0], entry = regions_.likeliest(first, Role::kEntry);
+  const auto cell = [&](float v) {
+    return size_t(std::clamp((v / kGridSpan + 0.5f) * cells, 0.0f, cells - 1.0f));
+  };
+  const float* here =
+      exit_given_cell_.data() + (cell(last.y) * cells + cell(last.x)) * exits_.size() * 3;
+  const float length = std::sqrt(heading.x * heading.x + heading.y * heading.y) + 1e-12f;
+  int best = -1;
+  float highest = 0;
+  for (size_t exit = 0; exit < exits_.size(); ++exit, here += 3) {
+    const float odds = here[0] + (here[1] * heading.x + here[2] * heading.y) / length +
+                       (entry < 0 ? 0 : exit_given_entry_[entry * exits_.size() + exit]);
+    if (best < 0 || odds > highest) best = place_of_region_[exits_[exit]], highest = odds;
+  }
+  return best;
+}
+
+Journey Places::journey(Point first, Point last, Point heading, float reach, bool ended) const {
+  Journey journey{.from = place_at(first, Role::kEntry), .moved = reach >= kLeastReach};
+  if (!journey.moved) return journey;
+  if (ended) journey.to = place_at(last, Role::kExit);
+  journey.arrived = journey.to >= 0;
+  if (!journey.arrived) journey.to = likeliest_exit(first, last, heading);
+  return journey;
+}
+
+void Places::describe(const Journey& journey, std::string& out) const {
+  out += journey.moved ? "from " : "at ";
+  out += journey.from < 0 ? std::string_view("a spot away from the entrances")
+                          : phrases_[journey.from];
+  if (journey.to < 0) return;
+  out += journey.arrived ? " to " : " towards ";
+  out += phrases_[journey.to];
+}
+
+}  // namespace offpath

@@ -1,0 +1,39 @@
+// Where a track came from and where it is going, by name.
+//
+// A place is a zone that the user drew, or else a learned region. The exit that a track is heading
+// for is the likeliest given its entry, its position and its heading, each counted in training.
+#pragma once
+
+#include "scene/regions.hpp"
+
+namespace offpath {
+
+struct Journey {
+  int from = -1, to = -1;  // places, or -1 where there is none to name
+  bool arrived = false;    // at `to`, where otherwise it is only heading there
+  bool moved = false;
+};
+
+class Places {
+ public:
+  explicit Places(const Part& part);
+
+  // `heading` is the recent step, and `reach` how far the track has been from its first point.
+  Journey journey(Point first, Point last, Point heading, float reach, bool ended) const;
+
+  std::string_view name(int place) const { return place < 0 ? std::string_view() : names_[place]; }
+  void describe(const Journey& journey, std::string& out) const;
+
+ private:
+  int place_at(Point p, Role role) const;
+  int likeliest_exit(Point first, Point last, Point heading) const;
+
+  Regions regions_;
+  std::vector<std::string> names_, phrases_;  // the zones' come first
+  std::vector<Array<float>> zones_;
+  Array<int32_t> place_of_region_, exits_;
+  Array<float> exit_given_entry_;  // log odds, by entry region and exit
+  Array<float> exit_given_cell_;   // by row, column and exit: log probability and usual heading
+};
+
+}  // namespace offpath

@@ -1,0 +1,42 @@
+#include "stream/json_lines.hpp"
+
+#include <charconv>
+
+namespace offpath {
+namespace {
+
+void write(std::string_view text, std::string& out) {
+  if (text.empty()) return void(out += "null");
+  out += '"';
+  for (const unsigned char c : text) {
+    if (c < 0x20) {
+      out.append("\\u00").append(1, char('0' + c / 16)).append(1, "0123456789abcdef"[c % 16]);
+    } else {
+      if (c == '"' || c == '\\') out += '\\';
+      out += char(c);
+    }
+  }
+  out += '"';
+}
+
+void write(double number, std::string& out) {
+  char text[32];
+  if (!std::isfinite(number)) return void(out += "null");
+  out.append(text, std::to_chars(text, std::end(text), number).ptr);
+}
+
+void write(bool flag, std::string& out) { out += flag ? "true" : "false"; }
+
+}  // namespace
+
+void JsonLines::append(const Event& event, std::string_view camera, std::string& out) {
+  const char* opening = "{\"";
+  fields_.of_event(event, camera, [&](const char* name, auto value) {
+    out.append(opening).append(name).append("\":");
+    write(value, out);
+    opening = ",\"";
+  });
+  out += "}\n";
+}
+
+}  // namespace offpath

@@ -1,0 +1,21 @@
+"""offpath's own components, registered as any plugin's are."""
+
+from offpath.hooks import Register, hookimpl
+
+
+@hookimpl
+def register_components(register: Register) -> None:
+    from offpath.detectors.goal_filter import GoalFilter
+    from offpath.preprocess.despike import Despike
+    from offpath.preprocess.kalman import Kalman
+    from offpath.scenes.gmm_regions import GmmRegions
+    from offpath.selectors.criteria import Aic, Bic
+    from offpath.transitions.markov import Markov
+
+    register(Despike)
+    register(Kalman)
+    register(GmmRegions)
+    register(Markov)
+    register(Aic)
+    register(Bic)
+    register(GoalFilter)

@@ -1,0 +1,56 @@
+"""The command line. A command imports what it needs when it runs, so that help comes at once."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+import click
+
+from offpath import __version__
+from offpath.cli.demo import demo
+from offpath.cli.evaluate import evaluate
+from offpath.cli.feedback import feedback
+from offpath.cli.fit import fit
+from offpath.cli.info import info
+from offpath.cli.score import score, search
+from offpath.errors import InputError, OffpathWarning
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="offpath")
+def commands() -> None:
+    """Learn how a scene normally moves, then say which tracks are unusual and why.
+
+    "offpath demo" shows it at work, and needs no data.
+    """
+
+
+commands.add_command(demo)
+commands.add_command(evaluate)
+commands.add_command(feedback)
+commands.add_command(fit)
+commands.add_command(info)
+commands.add_command(score)
+commands.add_command(search)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns the exit status: 0 on success, and 2, with one message, for bad input."""
+    # offpath runs its own threads, and starting a pool for each BLAS is most of a short command.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", OffpathWarning)
+        warnings.showwarning = lambda message, *_, **__: click.echo(f"note: {message}", err=True)
+        try:
+            return commands.main(arguments, "offpath", standalone_mode=False) or 0
+        except click.ClickException as error:
+            error.show()
+        except click.Abort:
+            return 130
+        except InputError as error:
+            print(f"offpath: {error}", file=sys.stderr)
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            print(f"offpath: {place}{error.strerror or error}", file=sys.stderr)
+    return 2

@@ -1,0 +1,44 @@
+"""`offpath feedback`."""
+
+from pathlib import Path
+
+import click
+
+from offpath.cli.info import promise
+from offpath.cli.options import FILE, check_output, model_argument
+from offpath.errors import InputError
+
+
+@click.command()
+@model_argument
+@click.argument("verdicts_path", metavar="VERDICTS", type=FILE)
+@click.option(
+    "-o", "--output", required=True, type=FILE, metavar="NEW_MODEL", help="The model to write."
+)
+def feedback(model_path: Path, verdicts_path: Path, output: Path) -> None:
+    """Move a model's threshold by an operator's verdicts on its alerts.
+
+    VERDICTS is a table with a "verdict" column of "right" or "wrong", and optionally each alert's
+    "p_value". The report saves one, or add the column to a scores table. Rows with no verdict are
+    passed over.
+    """
+    from offpath import Verdict, load
+    from offpath.io import read_table
+
+    check_output(output, [verdicts_path])
+    model = load(model_path)
+    table = {name.strip().lower(): column for name, column in read_table(verdicts_path).items()}
+    if "verdict" not in table:
+        raise InputError(f'{verdicts_path} has no "verdict" column. It has: {", ".join(table)}.')
+    verdicts = []
+    for row, word in enumerate(table["verdict"]):
+        try:
+            if word.strip():
+                verdicts.append(Verdict.of({name: column[row] for name, column in table.items()}))
+        except InputError as error:
+            raise InputError(f"{verdicts_path}, row {row + 1} under the header: {error}") from None
+    moved = model.feedback(verdicts)
+    moved.save(output)
+    right = sum(verdict.right for verdict in verdicts)
+    click.echo(f"{right} right and {len(verdicts) - right} wrong. Wrote {output}.")
+    click.echo(f"False alarms before: {promise(model)}.\nFalse alarms now: {promise(moved)}.")

@@ -1,0 +1,58 @@
+"""`offpath fit`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from offpath.cli.info import promise
+from offpath.cli.options import FILE, check_output, jobs_option, rate_option, tracks_argument
+from offpath.cli.reading import reading_options
+
+
+@click.command()
+@tracks_argument
+@click.option(
+    "-o", "--output", required=True, type=FILE, metavar="MODEL", help="The model to write."
+)
+@click.option(
+    "-p",
+    "--pipeline",
+    default="default",
+    metavar="PRESET_OR_YAML",
+    help="default, goal-based, vector-fields, or a file.",
+)
+@rate_option
+@click.option("--seed", default=0, help="The same seed gives the same model.")
+@jobs_option
+@reading_options
+def fit(
+    tracks_paths: tuple[str, ...],
+    output: Path,
+    pipeline: str,
+    false_alarm_rate: float | None,
+    seed: int,
+    jobs: int | None,
+    reading: dict[str, Any],
+) -> None:
+    """Learn a scene from its normal tracks."""
+    import offpath
+
+    registry = offpath.Registry()
+    checked = offpath.load_pipeline(pipeline, registry)
+    check_output(output, [*tracks_paths, pipeline])
+    tracks = offpath.read_tracks(*tracks_paths, settings=checked.input, **reading)
+    model = offpath.fit(
+        tracks,
+        checked,
+        false_alarm_rate=false_alarm_rate,
+        seed=seed,
+        jobs=jobs,
+        registry=registry,
+        progress=True,
+    )
+    model.save(output)
+    activities = f" and {len(model.classes)} activities" if model.classes else ""
+    click.echo(f"Learned the scene{activities} from {len(tracks):,} tracks, and wrote {output}.")
+    if model.false_alarm_rate:
+        click.echo(f"False alarms: {promise(model)}.")

@@ -1,0 +1,29 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from offpath.errors import InputError
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+
+model_argument = click.argument("model_path", metavar="MODEL", type=FILE)
+tracks_argument = click.argument("tracks_paths", metavar="TRACKS...", nargs=-1, required=True)
+jobs_option = click.option(
+    "-j", "--jobs", type=click.IntRange(1), help="Threads to use; every core by default."
+)
+rate_option = click.option(
+    "--false-alarm-rate", type=SHARE, metavar="R", help="The share of normal tracks that may alert."
+)
+
+
+def check_output(output: Path | str, inputs: Iterable[Path | str]) -> None:
+    """Refuses, before any work, an output that cannot be written or that would destroy an input."""
+    path = Path(output)
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}.")
+    if path.is_file() and any(Path(i).exists() and path.samefile(i) for i in inputs):
+        raise InputError(f"{path} is also an input. Write to another file.")

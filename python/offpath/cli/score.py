@@ -1,0 +1,115 @@
+"""`offpath score` and `offpath search`: the commands that write a row for each track."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from offpath.cli.options import (
+    check_output,
+    jobs_option,
+    model_argument,
+    rate_option,
+    tracks_argument,
+)
+from offpath.cli.reading import reading_options
+
+if TYPE_CHECKING:
+    from offpath import Model, Results, Tracks
+
+output_option = click.option(
+    "-o",
+    "--output",
+    default="-",
+    metavar="FILE",
+    help="A .csv or .jsonl file; standard output by default.",
+)
+
+
+def write_results(
+    judge: "Callable[[Model, Tracks], Results]",
+    model_path: Path,
+    tracks_paths: tuple[str, ...],
+    output: str,
+    false_alarm_rate: float | None,
+    reading: dict[str, Any],
+) -> None:
+    from offpath import load
+    from offpath.io import read_batches, write_table
+
+    check_output(output, [model_path, *tracks_paths])
+    model = load(model_path)
+    if false_alarm_rate is not None:
+        model = model.with_false_alarm_rate(false_alarm_rate)
+    written = unusual = 0
+
+    def batches() -> Iterator[dict[str, Any]]:
+        nonlocal written, unusual
+        for tracks in read_batches(*tracks_paths, settings=model.settings, **reading):
+            results = judge(model, tracks)
+            written += len(results)
+            unusual += int(results["unusual"].sum())
+            yield dict(results)
+
+    write_table(output, batches())
+    click.echo(f"{written:,} tracks, {unusual:,} unusual.", err=True)
+
+
+@click.command()
+@model_argument
+@tracks_argument
+@output_option
+@rate_option
+@jobs_option
+@reading_options
+def score(jobs: int | None, **common: Any) -> None:
+    """Say of each recorded track how unusual it is, why, and what it did."""
+    write_results(lambda model, tracks: model.score(tracks, jobs, progress=True), **common)
+
+
+class Time(click.ParamType):  # type: ignore[type-arg]
+    name = "time"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        from contextlib import suppress
+        from datetime import UTC, datetime
+
+        with suppress(ValueError):
+            return float(value)
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(value)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return self.fail(
+            f'"{value}" is neither a value of t nor a date such as 2026-03-01T08:00+01:00.'
+        )
+
+
+@click.command()
+@model_argument
+@tracks_argument
+@click.option("--from", "origin", multiple=True, metavar="PLACE", help="Where it came from.")
+@click.option("--to", "destination", multiple=True, metavar="PLACE", help="Where it went.")
+@click.option("--through", multiple=True, metavar="PLACE", help="A zone or region that it crossed.")
+@click.option("--label", multiple=True, help="Its activity.")
+@click.option("--kind", multiple=True, help="The kind of its alert, such as loitering.")
+@click.option("--unusual/--normal", default=None, help="Whether it alerted.")
+@click.option(
+    "--since", type=Time(), help="In view at or after this t or ISO date (UTC by default)."
+)
+@click.option("--until", type=Time(), help="In view at or before this t or ISO date.")
+@output_option
+@rate_option
+@jobs_option
+@reading_options
+def search(**options: Any) -> None:
+    """Find tracks by place, activity, kind of alert and time.
+
+    A track must pass every filter. A filter given twice means either value, apart from --through,
+    where it means both. "offpath info" lists the places.
+    """
+    names = "model_path", "tracks_paths", "output", "false_alarm_rate", "reading"
+    common = {name: options.pop(name) for name in names}
+    write_results(lambda model, tracks: model.search(tracks, **options), **common)

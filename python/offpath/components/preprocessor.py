@@ -1,0 +1,39 @@
+"""Cleaning points before they become ticks."""
+
+from typing import ClassVar
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from offpath.arrays import Records
+from offpath.components.base import Component, Learned
+from offpath.components.detector import Runtime
+from offpath.components.training import Training
+
+
+class Preprocessor(Component):
+    """Moves or drops points as they arrive, in learning and in monitoring alike.
+
+    Points are rows of `offpath.TICK`. Their `step` and `dt` run from the last point that was kept,
+    and `index` counts the points kept, so it is 0 at a track's start.
+    """
+
+    role: ClassVar[str] = "preprocessor"
+    runtime: ClassVar[Runtime] = "python"
+    state: ClassVar[DTypeLike] = []
+    """What it remembers of a track, as a NumPy structured type. It starts zeroed."""
+
+    def fit(self, data: Training) -> Learned:
+        """Here `data.paths` has a row for every point, as the steps before this one left them."""
+        return {}
+
+    def state_for(self, learned: Learned) -> DTypeLike:
+        return self.state
+
+    def apply(
+        self, learned: Learned, state: Records, points: Records
+    ) -> tuple[ArrayLike, ArrayLike]:
+        """For one point of each of several tracks: its new position, and whether to keep it.
+
+        A track's first point is always kept.
+        """
+        raise NotImplementedError(f"{type(self).__name__} has no apply method")

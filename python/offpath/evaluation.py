@@ -1,0 +1,107 @@
+"""Holding a model's results against what is known of the tracks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import confusion_matrix, roc_auc_score, roc_curve
+
+from offpath.arrays import Flags, Floats, Ints, Texts
+from offpath.errors import InputError
+from offpath.results import Results
+from offpath.tracks import Tracks
+
+NORMAL = ("normal", "false", "no", "0")  # in any letter case; any other truth is a kind of unusual
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    normal: int
+    unusual: int
+    auc: float
+    auc_by_kind: dict[str, float]
+    false_alarms: float
+    """The share of normal tracks flagged at the model's threshold."""
+    detections: float
+    """The share of unusual tracks flagged at the model's threshold."""
+    roc: Floats
+    """Rows of the share of normal and of unusual tracks flagged, as the threshold falls."""
+    unusual_p_values: Floats
+    """Sorted."""
+
+    def false_alarms_at(self, detection_rate: float = 0.95) -> float:
+        """The least share of normal tracks flagged along with that share of unusual ones."""
+        return float(self.roc[np.argmax(self.roc[:, 1] >= detection_rate - 1e-12), 0])
+
+    def rate_for(self, detection_rate: float) -> float:
+        """The lowest false-alarm setting that flags that share of these unusual tracks."""
+        needed = self.unusual_p_values[
+            max(int(np.ceil(detection_rate * self.unusual - 1e-9)), 1) - 1
+        ]
+        if needed >= 1:
+            raise InputError(
+                f"no threshold flags {detection_rate:.0%} of these tracks without "
+                "flagging everything."
+            )
+        return max(float(needed), 1e-12)
+
+
+@dataclass(frozen=True, eq=False)
+class Classification:
+    classes: list[str]
+    confusion: Ints
+    """Counts, by true class and then by the class that was said."""
+
+    @property
+    def accuracy(self) -> float:
+        return float(np.trace(self.confusion) / self.confusion.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Each part is None where the tracks or the model lack what it needs."""
+
+    detection: Detection | None
+    classification: Classification | None
+
+
+def evaluate(results: Results, tracks: Tracks) -> Evaluation:
+    """`results` has a row for each of `tracks`, in order. An empty truth or label is left out."""
+    blank = np.full(len(tracks), "", object)
+    truth, labels = tracks.attributes.get("truth", blank), tracks.attributes.get("label", blank)
+    normal = np.array([value.strip().lower() in NORMAL for value in truth], bool)
+    unusual = (truth != "") & ~normal
+    can_detect = normal.any() and unusual.any() and np.isfinite(results["score"]).all()
+    labelled = (labels != "") & (results["label"] != "") & ~unusual
+    return Evaluation(
+        _detection(results, truth, normal, unusual) if can_detect else None,
+        _classification(labels[labelled], results["label"][labelled]) if labelled.any() else None,
+    )
+
+
+def _detection(results: Results, truth: Texts, normal: Flags, unusual: Flags) -> Detection:
+    def auc(chosen: Flags) -> float:
+        return float(roc_auc_score(chosen[chosen | normal], results["score"][chosen | normal]))
+
+    known = normal | unusual
+    false_alarms, detections, _ = roc_curve(
+        unusual[known], results["score"][known], drop_intermediate=False
+    )
+    return Detection(
+        normal=int(normal.sum()),
+        unusual=int(unusual.sum()),
+        auc=auc(unusual),
+        auc_by_kind={kind: auc(truth == kind) for kind in sorted(set(truth[unusual]))},
+        false_alarms=float(results["unusual"][normal].mean()),
+        detections=float(results["unusual"][unusual].mean()),
+        roc=np.column_stack([false_alarms, detections]),
+        unusual_p_values=np.sort(results["p_value"][unusual]),
+    )
+
+
+def _classification(true: Texts, said: Texts) -> Classification:
+    classes = sorted(
+        {*true, *said}, key=lambda name: (len(name) if name.isdigit() else np.inf, name)
+    )
+    codes = {name: code for code, name in enumerate(classes)}
+    pairs = ([codes[name] for name in names] for names in (true, said))
+    return Classification(classes, confusion_matrix(*pairs, labels=range(len(classes))))

@@ -1,0 +1,1 @@
+"""From tracks and a pipeline to a model."""

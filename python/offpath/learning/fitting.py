@@ -1,0 +1,193 @@
+"""The steps of `offpath.fit`, in order."""
+
+import warnings
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+import numpy as np
+import sklearn.mixture  # noqa: F401  (threadpoolctl limits only the libraries that are loaded)
+from threadpoolctl import threadpool_limits
+
+from offpath import __version__, _core
+from offpath.compiled import Components, Document, Trace, compile_model, thread_count
+from offpath.components.training import Training
+from offpath.errors import InputError, OffpathWarning
+from offpath.io import read_tracks
+from offpath.learning.calibration import HeldOut, calibrate, folds
+from offpath.learning.parts import Parts, call, entry, fit_parts
+from offpath.learning.places import learn_places
+from offpath.learning.scales import learn_frame
+from offpath.learning.summary import summarise
+from offpath.model import Model, checked_rate
+from offpath.pipeline.loading import PipelineSource, load_pipeline
+from offpath.pipeline.schema import Pipeline
+from offpath.progress import Advance, progress_bar
+from offpath.registry import Registry
+from offpath.settings import InputSettings
+from offpath.tracks import Tracks
+
+LEAST_TRACKS = 10
+POINTS_FOR_PREPROCESSORS = 1_000_000
+
+
+def fit(
+    tracks: Tracks | Any,
+    pipeline: PipelineSource = "default",
+    *,
+    false_alarm_rate: float | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    registry: Registry | None = None,
+    progress: bool = False,
+) -> Model:
+    """Learns a scene from its normal tracks, or from anything that `read_tracks` takes.
+
+    `pipeline` is a preset's name, a YAML file or a mapping. The same tracks and seed give the same
+    model, however many `jobs` there are.
+    """
+    registry = registry or Registry()
+    pipeline = load_pipeline(pipeline, registry)
+    if false_alarm_rate is not None:
+        alerts = pipeline.alerts.model_copy(
+            update={"false_alarm_rate": checked_rate(false_alarm_rate)}
+        )
+        pipeline = pipeline.model_copy(update={"alerts": alerts})
+    if not 0 <= seed < 2**32:
+        raise InputError(f"the seed is {seed}, but it must lie from 0 to {2**32 - 1}.")
+    if not isinstance(tracks, Tracks):
+        tracks = read_tracks(tracks, settings=pipeline.input)
+    moving = np.count_nonzero(tracks.t[tracks.offsets[1:] - 1] > tracks.t[tracks.offsets[:-1]])
+    if moving < LEAST_TRACKS:
+        raise InputError(
+            f"too few tracks to learn from: {moving} with more than one point, and at least "
+            f"{LEAST_TRACKS} are needed. A few hundred serve well."
+        )
+    # Sums in BLAS and OpenMP change with the number of threads.
+    with threadpool_limits(1), progress_bar(progress) as advance:
+        return _Fitting(tracks, pipeline, registry, seed, thread_count(jobs)).run(advance)
+
+
+class _Fitting:
+    def __init__(
+        self, tracks: Tracks, pipeline: Pipeline, registry: Registry, seed: int, jobs: int
+    ) -> None:
+        self.tracks, self.pipeline, self.registry = tracks, pipeline, registry
+        self.seed, self.jobs = seed, jobs
+        self.settings = _settings(tracks.settings, pipeline.input)
+        self.frame = learn_frame(tracks, self.settings, pipeline)
+        self.base: Document = {"frame": vars(self.frame), "preprocessors": [], "detectors": []}
+        self.components: Components = {
+            **{("preprocessor", name): step for name, step in pipeline.preprocess.items()},
+            **{("detector", name): detector for name, detector in pipeline.detectors.items()},
+            **({("classifier", "classifier"): pipeline.classifier} if pipeline.classifier else {}),
+        }
+
+    def run(self, advance: Advance) -> Model:
+        pipeline = self.pipeline
+        labels = self._labels()
+        advance("Learning the scene", 0)
+        sample = self.tracks[:: 1 + len(self.tracks.t) // POINTS_FOR_PREPROCESSORS]
+        for name, step in pipeline.preprocess.items():
+            learned = call(step, dict, step.fit, self._training(sample, every_point=True))
+            self.base["preprocessors"].append(entry(name, step, learned, self.registry))
+        data = self._training(self.tracks)
+        parts = fit_parts(pipeline, data, self.registry)
+
+        fusion = alerts = scores = None
+        if pipeline.detectors:
+            fusion, scores = calibrate(self._hold_out(data, parts, advance), pipeline.alerts.power)
+            rate = pipeline.alerts.false_alarm_rate
+            alerts = {"false_alarm_rate": rate, "fitted_rate": rate, "quiet": pipeline.alerts.quiet}
+            if len(scores) + 1 < 1 / rate:
+                message = (
+                    f"{len(scores)} tracks are too few to measure a false-alarm rate of "
+                    f"{rate:g}, so "
+                    f"the threshold is extrapolated. {1 / rate:,.0f} or more would measure it."
+                )
+                warnings.warn(message, OffpathWarning, stacklevel=3)
+
+        advance("Learning activities", 0.8)
+        regions = parts.data.regions
+        origins = (self.registry.origin(type(component)) for component in pipeline.components())
+        plugins = {
+            (o.cls.role, o.cls.name, o.package, o.version)
+            for o in origins
+            if o.package != "offpath"
+        }
+        document = {
+            **self.base,
+            "offpath": __version__,
+            "input": asdict(self.settings),
+            "pipeline": pipeline.describe(),
+            "plugins": [
+                dict(zip(("role", "use", "package", "version"), p, strict=True))
+                for p in sorted(plugins)
+            ],
+            "detectors": parts.detectors,
+            "fusion": fusion,
+            "alerts": alerts,
+            "classifier": self._classifier(parts.data, labels),
+            "zones": {name: np.array(polygon) for name, polygon in pipeline.zones.items()},
+            "places": regions and learn_places(data.paths, regions, self.frame, pipeline.zones),
+            "training": summarise(self.tracks, parts, scores, self.seed),
+        }
+        return Model(document, self.components)
+
+    def _training(self, tracks: Tracks, every_point: bool = False) -> Training:
+        trace = Trace.record(
+            compile_model(self.base, self.components), tracks, self.jobs, every_point
+        )
+        return Training(trace.paths(), self.frame, self.seed, self.jobs)
+
+    def _hold_out(self, data: Training, whole: Parts, advance: Advance) -> HeldOut:
+        alerts = self.pipeline.alerts
+        splits = list(folds(len(self.tracks), alerts.folds, alerts.false_alarm_rate, self.seed))
+        owners, peaks = [], []
+        for number, held in enumerate(splits):
+            advance("Calibrating", 0.3 + 0.5 * number / len(splits))
+            rest = replace(data, paths=data.paths[~held[data.paths.track]])
+            parts = fit_parts(self.pipeline, rest, self.registry, whole)
+            core = compile_model({**self.base, "detectors": parts.detectors}, self.components)
+            owner, highest = _core.peaks(core, self.tracks[held], self.jobs)
+            owners.append(np.flatnonzero(held)[owner])
+            peaks.append(highest.reshape(len(owner), -1))
+        return HeldOut(np.concatenate(owners), np.concatenate(peaks))
+
+    def _labels(self) -> list[str]:
+        """The classes to learn, if any."""
+        classifier = self.pipeline.classifier
+        classes = sorted(set(self.tracks.attributes.get("label", ())) - {""})
+        if classifier is None or len(classes) > 1:
+            return classes
+        found = f'only the label "{classes[0]}"' if classes else "no labels"
+        if classifier.required or not self.pipeline.detectors:
+            raise InputError(
+                f"the tracks have {found}, and this pipeline needs a label column with two or more."
+            )
+        if classes:
+            warnings.warn(
+                f"The tracks have {found}, so no classifier was learned.",
+                OffpathWarning,
+                stacklevel=4,
+            )
+        return []
+
+    def _classifier(self, data: Training, classes: list[str]) -> Document | None:
+        if not (classes and (classifier := self.pipeline.classifier)):
+            return None
+        codes = {name: code for code, name in enumerate(classes)}
+        labels = np.array([codes.get(label, -1) for label in self.tracks.attributes["label"]])[
+            data.paths.track
+        ]
+        labelled = replace(data, paths=data.paths[labels >= 0], itineraries=None)
+        learned = call(classifier, dict, classifier.fit, labelled, labels[labels >= 0], classes)
+        return {**entry("classifier", classifier, learned, self.registry), "classes": classes}
+
+
+def _settings(read_with: InputSettings, asked: InputSettings) -> InputSettings:
+    """The pipeline fills in what reading left at its default."""
+    default = InputSettings()
+    unset = (
+        f.name for f in fields(default) if getattr(read_with, f.name) == getattr(default, f.name)
+    )
+    return replace(read_with, **{name: getattr(asked, name) for name in unset})

@@ -1,0 +1,124 @@
+"""Fitting a pipeline's components, one after another, to one set of paths."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from offpath.compiled import Document
+from offpath.components.base import Component, Learned
+from offpath.components.training import Training
+from offpath.errors import InputError, PluginError
+from offpath.itineraries import Itineraries
+from offpath.landmarks import Landmarks
+from offpath.pipeline.schema import Pipeline
+from offpath.regions import Mixture, Regions, Role
+from offpath.registry import Registry
+from offpath.runtime import Running
+from offpath.transition_table import TransitionTable
+
+LEAST_STOPS = 8  # fewer make no stopping region
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    data: Training
+    """With its regions and transitions."""
+    mixtures: dict[Role, Mixture]
+    detectors: list[Document]
+
+
+def fit_parts(
+    pipeline: Pipeline, data: Training, registry: Registry, whole: Parts | None = None
+) -> Parts:
+    """In a calibration fold, `whole` is what all the tracks gave."""
+    mixtures: dict[Role, Mixture] = {}
+    if scene := pipeline.scene:
+        landmarks = Landmarks.find(data.paths, scene.corners, data.jobs)
+        for role in Role:
+            if len(points := landmarks.points(role)) >= (LEAST_STOPS if role == Role.STOP else 1):
+                earlier = vars(whole.mixtures[role]) if whole and role in whole.mixtures else {}
+                mixtures[role] = call(
+                    scene, Mixture, scene.fit, points, role, replace(data, whole=earlier)
+                )
+                _check(scene, role, mixtures[role])
+        regions = Regions.join(mixtures)
+        itineraries = Itineraries.follow(data.paths, landmarks, regions)
+        data = replace(data, regions=regions, itineraries=itineraries)
+        if model := pipeline.transitions:
+            data = replace(
+                data, transitions=call(model, TransitionTable, model.fit, itineraries, data)
+            )
+
+    detectors = []
+    for index, (name, detector) in enumerate(pipeline.detectors.items()):
+        earlier = whole.detectors[index]["learned"] if whole else {}
+        learned = call(detector, dict, detector.fit, replace(data, whole=earlier))
+        with blaming(detector):
+            findings = [asdict(finding) for finding in detector.findings_for(learned)]
+        channels = [f"{name}.{channel}" for channel in detector.channels] or [name]
+        detectors.append(
+            {**entry(name, detector, learned, registry), "channels": channels, "findings": findings}
+        )
+    return Parts(data, mixtures, detectors)
+
+
+def entry(name: str, component: Running, learned: Learned, registry: Registry) -> Document:
+    """A component that runs, as the model keeps it."""
+    origin, parameters = registry.origin(type(component)), component.describe()
+    return {
+        "name": name,
+        "use": parameters.pop("use"),
+        "runtime": component.runtime,
+        "package": origin.package,
+        "version": origin.version,
+        "parameters": parameters,
+        "learned": learned,
+    }
+
+
+@contextmanager
+def blaming(component: Component) -> Iterator[None]:
+    """Names a plugin in whatever it raises. A built-in's fault is offpath's own, and passes."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, InputError) or type(component).__module__.startswith("offpath."):
+            raise
+        raise PluginError(
+            f'"{component.name}" raised {type(error).__name__} while fitting: {error}'
+        ) from error
+
+
+def call(
+    component: Component, expected: type[Result], fit: Callable[..., Any], *arguments: Any
+) -> Result:
+    with blaming(component):
+        result = fit(*arguments)
+    if not isinstance(result, expected):
+        raise PluginError(
+            f'"{component.name}" returned {result!r:.60} from fit, not a {expected.__name__}.'
+        )
+    return result
+
+
+def _check(scene: Component, role: Role, mixture: Mixture) -> None:
+    count = len(mixture.weights)
+    sound = (
+        np.shape(mixture.means) == (count, 2)
+        and np.shape(mixture.covariances) == (count, 2, 2)
+        and all(np.isfinite(a).all() for a in (mixture.means, mixture.covariances, mixture.weights))
+        and (np.linalg.eigvalsh(mixture.covariances) > 1e-14).all()
+        and (mixture.weights > 0).all()
+    )
+    if not sound or (count == 0 and role in (Role.ENTRY, Role.EXIT)):
+        raise PluginError(
+            f'"{scene.name}" returned {count} {role.name.lower()} regions. Each needs a '
+            "finite mean, a "
+            "positive definite 2x2 covariance and a positive weight, and entries and "
+            "exits need one."
+        )

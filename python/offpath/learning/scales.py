@@ -1,0 +1,63 @@
+"""Learning a scene's scales in space and time, so that nothing else needs a unit."""
+
+import numpy as np
+
+from offpath import _core
+from offpath.arrays import Floats
+from offpath.errors import InputError
+from offpath.frame import Frame
+from offpath.learning.ground import ground_matrix
+from offpath.pipeline.schema import Pipeline
+from offpath.settings import InputSettings
+from offpath.tracks import Tracks
+
+SAMPLE = 500_000  # points
+
+
+def learn_frame(tracks: Tracks, settings: InputSettings, pipeline: Pipeline) -> Frame:
+    xy = tracks.xy[:: 1 + len(tracks.xy) // SAMPLE]
+    homography = ground_matrix(settings, xy)
+    low, high = np.quantile(_core.project(homography, xy), [0.002, 0.998], axis=0)
+    scale = float(np.max(high - low)) or 1.0
+
+    step, long_gap, duration = _timing(tracks)
+    clock = pipeline.clock
+    tick = (
+        step if clock.tick == "step" else clock.tick or max(step, duration / clock.ticks_per_track)
+    )
+    # An image has no negative rows, apart from boxes that hang over its edge.
+    like_a_map = settings.geographic or low[1] < -0.15 * scale or low[1] > 100 * scale
+    return Frame(
+        homography=homography,
+        origin=(low + high) / 2,
+        scale=scale,
+        tick=tick,
+        timeout=clock.timeout or max(duration / 2, 10 * step, 4 * long_gap, 2 * tick),
+        step=step,
+        duration=duration,
+        anchor=settings.anchor,
+        fps=settings.fps,
+        time_unit=settings.time_unit,
+        distance_unit=settings.distance_unit or ("m" if settings.geographic else ""),
+        y_up=pipeline.y_axis == "up" if pipeline.y_axis else bool(like_a_map),
+    )
+
+
+def _timing(tracks: Tracks) -> tuple[float, float, float]:
+    """The usual step, a gap that is long but not rare, and the usual duration."""
+    gaps = np.diff(tracks.t, append=tracks.t[-1])
+    gaps[tracks.offsets[1:] - 1] = 0
+    steps: Floats = gaps[gaps > 0]
+    if not len(steps):
+        raise InputError(
+            "no track has points at two different times, so there is no motion to learn."
+        )
+    step, long_gap = np.quantile(steps[:: 1 + len(steps) // SAMPLE], [0.5, 0.99])
+    # The time that an id is out of view, or between two uses of it, is not part of a visit.
+    long_gap = min(long_gap, 100 * step)
+    durations = np.add.reduceat(np.where(gaps > 10 * long_gap, 0, gaps), tracks.offsets[:-1])
+    returns = np.add.reduceat(gaps > 10 * long_gap, tracks.offsets[:-1])
+    durations = np.sort((durations / (1 + returns))[durations > 0])
+    # Scraps of a few points may be most of a tracker's ids. They hold little of its time.
+    whole = durations[np.cumsum(durations) > 0.03 * durations.sum()]
+    return float(step), float(long_gap), float(np.median(whole))

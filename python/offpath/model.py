@@ -1,0 +1,209 @@
+"""A fitted model: immutable, and all that scoring and monitoring need."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from offpath import _core
+from offpath.compiled import (
+    Components,
+    Document,
+    Trace,
+    compile_model,
+    find_components,
+    thread_count,
+)
+from offpath.errors import InputError, ModelError, PluginError
+from offpath.feedback import VerdictLike, adapt
+from offpath.files import StrPath, replacing
+from offpath.frame import Frame
+from offpath.mismatch import warn_of_mismatch
+from offpath.monitor import Monitor
+from offpath.packing import pack, unpack
+from offpath.progress import progress_bar
+from offpath.regions import Regions
+from offpath.results import Results
+from offpath.settings import InputSettings
+from offpath.tracks import Tracks
+
+if TYPE_CHECKING:
+    from offpath.evaluation import Evaluation
+    from offpath.registry import Registry
+
+POINTS_AT_ONCE = 4_000_000  # between updates of the progress bar, and chances to interrupt
+
+
+class Model:
+    """`offpath.fit` makes one, and `offpath.load` reads one."""
+
+    def __init__(
+        self, document: Document, components: Components, file: _core.ModelFile | None = None
+    ) -> None:
+        self.document = document
+        """All that was learned, as docs/model-file.md describes it. Treat it as read-only."""
+        self.frame = Frame(**document["frame"])
+        self.core = compile_model(document, components, file)
+        self._components = components
+
+    @classmethod
+    def from_bytes(cls, data: bytes, registry: "Registry | None" = None) -> "Model":
+        file = _core.ModelFile(data)
+        document = unpack(data, file)
+        try:
+            return cls(document, find_components(document, registry), file)
+        except (KeyError, TypeError) as error:
+            raise ModelError(f"the model is inconsistent: {error!r}") from error
+
+    def to_bytes(self) -> bytes:
+        return pack(self.document)
+
+    def save(self, path: StrPath) -> None:
+        data = self.to_bytes()
+        with replacing(path) as draft:
+            draft.write_bytes(data)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.document, self._components)
+
+    def __repr__(self) -> str:
+        names = [entry["name"] for entry in self.document["detectors"]]
+        return f"<Model: detectors {names}, {len(self.classes)} classes>"
+
+    @cached_property
+    def settings(self) -> InputSettings:
+        """How the training tracks were read, which is how new files will be."""
+        return InputSettings(**self.document["input"])
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.document["classifier"]["classes"]) if self.document["classifier"] else []
+
+    @property
+    def channels(self) -> list[str]:
+        """The names of the columns of `Trace.evidence`."""
+        return [name for entry in self.document["detectors"] for name in entry["channels"]]
+
+    @property
+    def regions(self) -> Regions | None:
+        places = self.document["places"]
+        return Regions(**places["regions"]) if places else None
+
+    @property
+    def false_alarm_rate(self) -> float | None:
+        return self.document["alerts"]["false_alarm_rate"] if self.document["alerts"] else None
+
+    def score(
+        self,
+        tracks: Tracks,
+        jobs: int | None = None,
+        *,
+        false_alarm_rate: float | None = None,
+        progress: bool = False,
+    ) -> Results:
+        """One row for each track, in their order. `jobs` threads are used, or else every core."""
+        tracks = self._as_tracks(tracks)
+        warn_of_mismatch(self.frame, tracks)
+        rate, threads = _rate_or_zero(false_alarm_rate), thread_count(jobs)
+        marks = np.arange(0, len(tracks.t) + POINTS_AT_ONCE, POINTS_AT_ONCE)[1:-1]
+        cuts = np.unique(np.searchsorted(tracks.offsets[:-1], marks)).tolist()
+        parts = []
+        with progress_bar(progress and bool(cuts)) as advance:
+            for first, last in zip([0, *cuts], [*cuts, len(tracks)], strict=True):
+                advance("Scoring", first / max(len(tracks), 1))
+                part = tracks[first:last] if cuts else tracks
+                parts.append(
+                    Results({"track_id": part.ids, **_core.score(self.core, part, rate, threads)})
+                )
+        return Results.join(parts)
+
+    def trace(self, tracks: Tracks, jobs: int | None = None) -> Trace:
+        """The evidence of every detector at every tick."""
+        return Trace.record(self.core, self._as_tracks(tracks), thread_count(jobs))
+
+    def evaluate(self, tracks: Tracks, jobs: int | None = None) -> "Evaluation":
+        """Holds the scores and labels against the tracks' own `truth` and `label`."""
+        from offpath.evaluation import evaluate
+
+        tracks = self._as_tracks(tracks)
+        return evaluate(self.score(tracks, jobs), tracks)
+
+    def search(self, tracks: Tracks, jobs: int | None = None, **filters: Any) -> Results:
+        """The scores of the tracks that pass every filter of `offpath.search.Query`."""
+        from offpath.search import Query
+
+        query, tracks = Query(**filters), self._as_tracks(tracks)
+        query.check(self.document)
+        nearby = tracks[query.may_match(self.document, tracks)]
+        results = self.score(nearby, jobs)
+        return results[query.matches(results)]
+
+    def monitor(
+        self,
+        *,
+        camera: str = "",
+        false_alarm_rate: float | None = None,
+        timeout: float | None = None,
+        max_tracks: int = 10_000,
+        strict: bool = False,
+    ) -> Monitor:
+        """A new monitor, with no tracks.
+
+        Rows of new tracks beyond `max_tracks` are counted and refused. A plugin that fails gives a
+        `fault` event and the rest go on, unless `strict` asks for an exception.
+        """
+        core = _core.Monitor(
+            self.core, _rate_or_zero(false_alarm_rate), timeout or 0, max_tracks, not strict
+        )
+        return Monitor(core, camera, (self.document["alerts"] or {}).get("fitted_rate"))
+
+    def with_false_alarm_rate(self, rate: float) -> "Model":
+        """The same model with another threshold, around which feedback is then bounded."""
+        return self._with_alerts(false_alarm_rate=checked_rate(rate), fitted_rate=rate)
+
+    def feedback(self, verdicts: Iterable[VerdictLike]) -> "Model":
+        """The same model with its threshold moved by an operator's verdicts on alerts."""
+        alerts = self._with_alerts().document["alerts"]
+        return self._with_alerts(
+            false_alarm_rate=adapt(alerts["false_alarm_rate"], alerts["fitted_rate"], verdicts)
+        )
+
+    def _with_alerts(self, **changes: float) -> "Model":
+        if not self.document["alerts"]:
+            raise InputError("this model has no detectors, so it has no threshold to move.")
+        return Model(
+            {**self.document, "alerts": {**self.document["alerts"], **changes}}, self._components
+        )
+
+    def _as_tracks(self, given: Any) -> Tracks:
+        if isinstance(given, Tracks):
+            return given
+        from offpath.io import read_tracks
+
+        return read_tracks(given, settings=self.settings)
+
+
+def load(path: StrPath, registry: "Registry | None" = None) -> Model:
+    """Reads a model file. `registry` is needed only for plugins that were registered in code."""
+    if Path(path).stat().st_size > _core.LARGEST_MODEL:
+        raise ModelError(f"{path} is over 1 GiB, too large for a model.")
+    try:
+        return Model.from_bytes(Path(path).read_bytes(), registry)
+    except (ModelError, PluginError) as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def checked_rate(rate: float) -> float:
+    if not 0 < rate < 1:
+        raise InputError(
+            f"the false-alarm rate is {rate}, but it is a share between 0 and 1, such as "
+            "0.01 for 1%."
+        )
+    return rate
+
+
+def _rate_or_zero(rate: float | None) -> float:
+    """The core takes 0 for the model's own rate."""
+    return 0.0 if rate is None else checked_rate(rate)

@@ -1,0 +1,1 @@
+"""Pipelines: which components to learn with, read from YAML and checked before any work."""

@@ -1,0 +1,85 @@
+"""From a preset's name, a YAML file or a mapping to a checked pipeline."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from offpath.errors import InputError, suggest
+from offpath.files import StrPath
+from offpath.pipeline.documents import Document, Keys, read_document
+from offpath.pipeline.schema import Pipeline
+from offpath.pipeline.validation import validate
+from offpath.registry import Registry
+
+PipelineSource: TypeAlias = StrPath | Mapping[str, Any] | Pipeline
+
+PRESETS = Path(__file__).parents[1] / "presets"
+NAMED_SECTIONS = ("preprocess", "detectors")
+MOST_PARENTS = 16
+
+
+def presets() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.yaml"))
+
+
+def load_pipeline(source: PipelineSource = "default", registry: Registry | None = None) -> Pipeline:
+    if isinstance(source, Pipeline):
+        return source
+    if isinstance(source, Mapping):
+        document = _inherit(Document(dict(source), "the pipeline"), Path(), [])
+    else:
+        document = _read(str(source), Path(), [], "")
+    return validate(Pipeline, document, registry or Registry())
+
+
+def _read(name: str, folder: Path, children: list[Path], asked_at: str) -> Document:
+    path = PRESETS / f"{name}.yaml" if name in presets() else folder / name
+    if not path.is_file():
+        raise InputError(f'{asked_at}no preset or file named "{name}". {suggest(name, presets())}')
+    if path.resolve() in children or len(children) > MOST_PARENTS:
+        raise InputError(
+            f'{asked_at}"{name}" extends itself, or over {MOST_PARENTS} files in turn.'
+        )
+    return _inherit(read_document(path), path.parent, [*children, path.resolve()])
+
+
+def _inherit(own: Document, folder: Path, children: list[Path]) -> Document:
+    parent = Document({}, "")
+    if (extends := own.data.get("extends")) is not None:
+        parent = _read(str(extends), folder, children, f"{own.where(('extends',))}: ")
+    data = {key: value for key, value in own.data.items() if key != "extends"}
+    for section in NAMED_SECTIONS:
+        if isinstance(data.get(section), Mapping):
+            data[section] = _with_names(own, section, parent.data.get(section, {}))
+    return Document(_merge(parent.data, data), own.source, {**parent.lines, **own.lines})
+
+
+def _with_names(own: Document, section: str, inherited: Mapping[str, Any]) -> dict[str, Any]:
+    """Gives each new entry its key as its `use`."""
+    entries = {}
+    for name, given in own.data[section].items():
+        keys: Keys = (section, name)
+        if given is None and name not in inherited:
+            raise InputError(
+                f'{own.where(keys)}: an empty value removes "{name}", but there is none to remove. '
+                f'To add it, write "{name}: {{}}".'
+                + f" {suggest(name, inherited)}"
+                * bool(inherited)
+            )
+        is_new = isinstance(given, Mapping) and name not in inherited
+        entries[name] = {"use": name, **given} if is_new else given
+    return entries
+
+
+def _merge(inherited: Any, own: Any) -> Any:
+    if not isinstance(own, Mapping):
+        return own
+    if isinstance(inherited, str):
+        inherited = {"use": inherited}
+    # Another component does not take the settings of the one that it replaces.
+    if not isinstance(inherited, Mapping) or own.get("use", inherited.get("use")) != inherited.get(
+        "use"
+    ):
+        inherited = {}
+    merged = {**inherited, **{key: _merge(inherited.get(key), own[key]) for key in own}}
+    return {key: value for key, value in merged.items() if value is not None}

@@ -1,0 +1,99 @@
+"""What a pipeline may say."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validator
+
+from offpath.components.base import Component
+from offpath.components.classifier import Classifier
+from offpath.components.detector import Detector
+from offpath.components.preprocessor import Preprocessor
+from offpath.components.scene_learner import SceneLearner
+from offpath.components.transition_model import TransitionModel
+from offpath.settings import InputSettings
+
+Polygon = Annotated[list[tuple[float, float]], Field(min_length=3, max_length=1000)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+class Clock(Section):
+    tick: PositiveFloat | Literal["step"] | None = None
+    """How often tracks are judged, in the input's unit of time; "step" is the data's own step."""
+    ticks_per_track: PositiveFloat = 24
+    """Without `tick`: how many ticks the usual track gets, if it has that many points."""
+    timeout: PositiveFloat | None = None
+    """A longer gap ends a track. Learned unless given."""
+
+
+class Alerts(Section):
+    false_alarm_rate: float = Field(0.01, gt=0, lt=1)
+    """The share of normal tracks that may ever alert."""
+    quiet: PositiveFloat = 8
+    """How many ticks without evidence end an incident, after which a track may alert again."""
+    folds: int = Field(5, ge=2, le=100)
+    """Into how many parts the tracks are split, to be scored by models that did not see them."""
+    power: float = Field(1, ge=1, le=16)
+    """The norm that fuses detectors: 1 adds their surprises, and 16 nearly takes the greatest."""
+
+
+class Pipeline(Section):
+    """Which components to learn with, and their settings."""
+
+    extends: str | None = None
+    """A preset or another file. Mappings merge with its own, and null removes an entry."""
+    input: InputSettings = InputSettings()
+    """How tracks are read."""
+    clock: Clock = Clock()
+    preprocess: dict[str, Preprocessor] = {}
+    """Steps that clean points, in order. A key is a step's name, unless its value has `use`."""
+    scene: SceneLearner | None = None
+    """Finds where tracks enter, turn, stop and leave."""
+    transitions: TransitionModel | None = None
+    """Learns which region follows which."""
+    detectors: dict[str, Detector] = {}
+    """A key is a detector's name, unless its value has `use`."""
+    classifier: Classifier | None = None
+    """Learns activities, if the tracks have labels."""
+    alerts: Alerts = Alerts()
+    zones: dict[str, Polygon] = {}
+    """Named polygons in the input's coordinates, for descriptions and searches."""
+    y_axis: Literal["up", "down"] | None = None
+    """Which way y points, for names and drawings. Down, unless the tracks look like a map's."""
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if not self.detectors and not self.classifier:
+            raise ValueError('there is no detector and no classifier. Add "extends: default".')
+        needs = [(f'the detector "{k}"', n) for k, d in self.detectors.items() for n in d.needs]
+        for who, section in needs + [('"transitions"', "scene")] * bool(self.transitions):
+            if getattr(self, section) is None:
+                raise ValueError(f'{who} needs a "{section}" section. "extends: default" has one.')
+        return self
+
+    def components(self) -> Iterator[Component]:
+        """All of them, those that are another's parameter included."""
+        single = self.scene, self.transitions, self.classifier
+        found = [*self.preprocess.values(), *self.detectors.values(), *filter(None, single)]
+        for component in found:
+            found += [value for _, value in component if isinstance(value, Component)]
+            yield component
+
+    def describe(self) -> dict[str, Any]:
+        """A mapping that gives this pipeline again, with nothing left to defaults."""
+        named = {"preprocess": self.preprocess, "detectors": self.detectors}
+        single = {
+            "scene": self.scene,
+            "transitions": self.transitions,
+            "classifier": self.classifier,
+        }
+        return {
+            **self.model_dump(mode="json", exclude={"extends", *named, *single}),
+            **{key: {n: c.describe() for n, c in group.items()} for key, group in named.items()},
+            **{key: component.describe() for key, component in single.items() if component},
+        }

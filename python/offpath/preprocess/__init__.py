@@ -1,0 +1,1 @@
+"""The Python halves of the built-in preprocessors."""

@@ -1,0 +1,33 @@
+"""Learning how far a point may land from where its track was heading."""
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from offpath.components.base import Learned
+from offpath.components.preprocessor import Preprocessor
+from offpath.components.training import Training
+
+LEAST_JUMP = 0.002  # of the scene, for tracks with no noise at all
+
+
+class Despike(Preprocessor):
+    """Drops a point that jumps away from its track, unless the point before was dropped."""
+
+    name = "despike"
+    runtime = "builtin"
+
+    tolerance: PositiveFloat = 3
+    """A jump is this many times the miss that 95% of points stay within."""
+
+    def fit(self, data: Training) -> Learned:
+        points, step = data.paths.ticks, data.frame.step / data.frame.tick
+        velocity = points["step"] / np.maximum(points["dt"], 1e-9)[:, None]
+        misses = np.hypot(*np.diff(velocity, axis=0).T) * np.minimum(points["dt"][1:], step)
+        misses = misses[points["index"][1:] > 1]
+        return {
+            "jump": max(
+                self.tolerance * float(np.quantile(np.append(misses, 0), 0.95)), LEAST_JUMP
+            ),
+            "speed": float(np.quantile(np.hypot(*velocity.T), 0.99)) + 1e-9,
+            "step": step,
+        }

@@ -1,0 +1,122 @@
+"""Finding tracks by where they went, what they were and when."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from offpath import _core
+from offpath.arrays import Flags, Floats, owners
+from offpath.compiled import Document
+from offpath.errors import InputError, suggest
+from offpath.frame import Frame
+from offpath.regions import Regions
+from offpath.results import Results
+from offpath.tracks import Tracks
+
+REGION_SIGMAS = 2.5  # how far a learned region reaches, when tracks are asked to pass through it
+
+
+@dataclass(frozen=True)
+class Query:
+    """A track must pass every filter that is given. Several values in one filter mean any of them,
+    apart from `through`, where they mean all."""
+
+    origin: str | Sequence[str] = ()
+    """Its `from`."""
+    destination: str | Sequence[str] = ()
+    """Its `to`."""
+    through: str | Sequence[str] = ()
+    """A zone or a region that it was in or crossed."""
+    label: str | Sequence[str] = ()
+    kind: str | Sequence[str] = ()
+    unusual: bool | None = None
+    since: float | None = None
+    """It was in view at or after this time."""
+    until: float | None = None
+    """It was in view at or before this time."""
+
+    def check(self, model: Document) -> None:
+        """Refuses a name that the model could never give, which would silently match nothing."""
+        places = (model["places"] or {}).get("names", [])
+        kinds = {finding["kind"] for entry in model["detectors"] for finding in entry["findings"]}
+        for what, asked, known in [
+            ("place", [*_all(self.origin), *_all(self.destination)], places),
+            ("place", _all(self.through), {*places, *model["zones"]}),
+            ("label", _all(self.label), (model["classifier"] or {}).get("classes", [])),
+            ("kind", self._kinds(), kinds),
+        ]:
+            for name in asked:
+                if name not in known:
+                    raise InputError(
+                        f'the model has no {what} named "{name}". {suggest(name, known)}'
+                    )
+
+    def may_match(self, model: Document, tracks: Tracks) -> Flags:
+        """The filters that need no scores, so that only what passes them is scored."""
+        passed = np.ones(len(tracks), bool)
+        if self.since is not None:
+            passed &= tracks.t[tracks.offsets[1:] - 1] >= self.since
+        if self.until is not None:
+            passed &= tracks.t[tracks.offsets[:-1]] <= self.until
+        if self.through:
+            frame = Frame(**model["frame"])
+            xy, owner = frame.to_scene(tracks.xy), owners(tracks.offsets)
+            joined = (np.diff(owner) == 0) & (np.diff(tracks.t) <= frame.timeout)
+            for name in _all(self.through):
+                touched = [
+                    _touches(outline, xy, joined) for outline in _outlines(model, frame, name)
+                ]
+                passed &= np.bincount(owner[np.any(touched, axis=0)], minlength=len(tracks)) > 0
+        return passed
+
+    def matches(self, results: Results) -> Flags:
+        passed = np.ones(len(results), bool)
+        wanted = {
+            "from": self.origin,
+            "to": self.destination,
+            "label": self.label,
+            "kind": self._kinds(),
+        }
+        for column, values in wanted.items():
+            if values:
+                passed &= np.any([results[column] == value for value in _all(values)], axis=0)
+        if self.unusual is not None:
+            passed &= results["unusual"] == self.unusual
+        return passed
+
+    def _kinds(self) -> list[str]:
+        return [kind.replace(" ", "_") for kind in _all(self.kind)]
+
+
+def _all(values: str | Iterable[str]) -> list[str]:
+    return [values] if isinstance(values, str) else list(values)
+
+
+def _outlines(model: Document, frame: Frame, name: str) -> list[Floats]:
+    """A place as polygons in scene units."""
+    if name in model["zones"]:
+        return [frame.to_scene(model["zones"][name])]
+    places = model["places"]
+    regions = Regions(**places["regions"])
+    named = np.flatnonzero(places["place_of_region"] == places["names"].index(name))
+    return [regions.outline(region, REGION_SIGMAS) for region in named]
+
+
+def _touches(polygon: Floats, xy: Floats, joined: Flags) -> Flags:
+    """Whether each point lies inside, or the step from it crosses an edge."""
+    low, high = polygon.min(axis=0), polygon.max(axis=0)
+    spans = (np.maximum(xy[:-1], xy[1:]) >= low) & (np.minimum(xy[:-1], xy[1:]) <= high)
+    near = np.flatnonzero(joined & spans[:, 0] & spans[:, 1])
+    start, end = xy[near], xy[near + 1]
+
+    def side(a: Floats, b: Floats, point: Floats) -> Flags:
+        along, to = b - a, point - a
+        return np.greater(along[..., 0] * to[..., 1], along[..., 1] * to[..., 0])
+
+    touched = _core.inside(polygon, xy)
+    for a, b in zip(polygon, np.roll(polygon, 1, axis=0), strict=True):
+        touched[near] |= (side(a, b, start) != side(a, b, end)) & (
+            side(start, end, a) != side(start, end, b)
+        )
+    return touched
