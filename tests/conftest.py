@@ -1,8 +1,10 @@
 import pytest
+import yaml
 from hypothesis import settings
 
+import offpath
 from benchmarks.measure import SCENES, SHARED
-from offpath import _core
+from offpath import _core, lobby
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -37,3 +39,21 @@ def instruction_set(request):
     _core.use_instruction_set(request.param)
     yield request.param
     _core.use_instruction_set(before)
+
+
+@pytest.fixture(scope="session")
+def lobby_tracks():
+    """Normal people in a simulated lobby, with labels."""
+    return lobby.simulate(300, seed=1)
+
+
+@pytest.fixture(scope="session")
+def lobby_morning():
+    """Other people there, two of each unusual kind among them."""
+    return lobby.simulate(60, 2, seed=2)
+
+
+@pytest.fixture(scope="session")
+def lobby_model(lobby_tracks):
+    """The default pipeline, with the lobby's zones."""
+    return offpath.fit(lobby_tracks, yaml.safe_load(lobby.PIPELINE))

@@ -62,7 +62,7 @@ class Landmarks:
         return cls(roles, xy, np.cumsum(roles == Role.ENTRY) - 1, row)
 
     def points(self, role: Role) -> Floats:
-        return self.xy[self.roles == role]
+        return self.xy.compress(self.roles == role, axis=0)
 
 
 def _stops(paths: Paths) -> Floats:

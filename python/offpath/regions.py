@@ -62,7 +62,8 @@ class Regions:
         squared = (
             dx * (inverse[:, 0, 0] * dx + 2 * inverse[:, 0, 1] * dy) + inverse[:, 1, 1] * dy**2
         )
-        return np.sqrt(np.maximum(squared, 0))
+        distances: Floats = np.sqrt(np.maximum(squared, 0))
+        return distances
 
     def likeliest(self, xy: Floats, role: Role) -> Ints:
         """For each point, the region of that role with the greatest posterior probability."""

@@ -100,7 +100,7 @@ def _outlines(model: Document, frame: Frame, name: str) -> list[Floats]:
     places = model["places"]
     regions = Regions(**places["regions"])
     named = np.flatnonzero(places["place_of_region"] == places["names"].index(name))
-    return [regions.outline(region, REGION_SIGMAS) for region in named]
+    return [regions.outline(region, REGION_SIGMAS) for region in named.tolist()]
 
 
 def _touches(polygon: Floats, xy: Floats, joined: Flags) -> Flags:

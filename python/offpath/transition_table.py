@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from offpath.arrays import Floats, Ints, offsets_of
 from offpath.errors import InputError
@@ -75,7 +76,7 @@ class TransitionTable:
         origins, goals = np.array(segments, np.int32).T
         starts = np.zeros(len(regions), np.int32)
         starts[entries] = np.arange(len(entries))
-        arriving = np.zeros(len(contexts))
+        arriving: NDArray[Any] = np.zeros(len(contexts))
         arriving[: len(entries)] = regions.weights[entries]
         onward = np.array(probabilities) * (origins != goals)[following]
         usage = np.zeros(len(contexts))

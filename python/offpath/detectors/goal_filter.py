@@ -49,7 +49,7 @@ class GoalFilter(Detector):
         ),
     )
 
-    particles: int = Field(512, ge=1, le=65536)
+    particles: int = Field(default=512, ge=1, le=65536)
     """Rounded up to a multiple of 16."""
     process_noise: Noise | None = None
     """A standard deviation or 2x2 covariance on the ground, for one tick. Learned unless given."""
@@ -127,7 +127,8 @@ def _second_moment(residuals: Floats) -> Floats:
 def _given(noise: Noise | None, scale: float, learned: Floats) -> Floats:
     if noise is None:
         return learned
-    return np.array(noise if isinstance(noise, tuple) else noise**2 * np.eye(2)) / scale**2
+    given: Floats = np.array(noise) if isinstance(noise, tuple) else noise**2 * np.eye(2)
+    return given / scale**2
 
 
 def _seeds(regions: Regions, table: TransitionTable) -> Ints:

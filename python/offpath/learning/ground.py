@@ -22,7 +22,9 @@ def ground_matrix(settings: InputSettings, xy: Floats) -> Floats:
             "must take the "
             "tracks' own coordinates to the ground."
         )
-    return _local_metres(*(matrix @ middle)[:2]) @ matrix if settings.geographic else matrix
+    to_metres = _local_metres(*(matrix @ middle)[:2]) if settings.geographic else np.eye(3)
+    whole: Floats = to_metres @ matrix
+    return whole
 
 
 def _homography(rows: tuple[tuple[float, ...], ...]) -> Floats:

@@ -48,7 +48,7 @@ for _tag, _pattern in {
 }.items():
     _Loader.add_implicit_resolver(
         f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})\Z"), None
-    )  # type: ignore[no-untyped-call]
+    )
 
 
 def read_document(path: Path) -> Document:
@@ -87,8 +87,9 @@ def _check_size(text: str, path: Path) -> None:
             sizes[anchor] = count - before + 1
         count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if count > MOST_VALUES or len(opened) > MOST_DEPTH:
+            line = event.start_mark.line + 1 if event.start_mark else 1
             raise InputError(
-                f"{path}:{event.start_mark.line + 1}: settings may have at most "
+                f"{path}:{line}: settings may have at most "
                 f"{MOST_VALUES:,} values "
                 f"with aliases expanded, nested at most {MOST_DEPTH} deep."
             )

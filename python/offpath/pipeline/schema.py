@@ -1,6 +1,6 @@
 """What a pipeline may say."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validator
@@ -32,13 +32,13 @@ class Clock(Section):
 
 
 class Alerts(Section):
-    false_alarm_rate: float = Field(0.01, gt=0, lt=1)
+    false_alarm_rate: float = Field(default=0.01, gt=0, lt=1)
     """The share of normal tracks that may ever alert."""
     quiet: PositiveFloat = 8
     """How many ticks without evidence end an incident, after which a track may alert again."""
-    folds: int = Field(5, ge=2, le=100)
+    folds: int = Field(default=5, ge=2, le=100)
     """Into how many parts the tracks are split, to be scored by models that did not see them."""
-    power: float = Field(1, ge=1, le=16)
+    power: float = Field(default=1, ge=1, le=16)
     """The norm that fuses detectors: 1 adds their surprises, and 16 nearly takes the greatest."""
 
 
@@ -86,7 +86,10 @@ class Pipeline(Section):
 
     def describe(self) -> dict[str, Any]:
         """A mapping that gives this pipeline again, with nothing left to defaults."""
-        named = {"preprocess": self.preprocess, "detectors": self.detectors}
+        named: dict[str, Mapping[str, Component]] = {
+            "preprocess": self.preprocess,
+            "detectors": self.detectors,
+        }
         single = {
             "scene": self.scene,
             "transitions": self.transitions,

@@ -23,7 +23,7 @@ class GmmRegions(SceneLearner):
 
     selector: Selector = Bic()
     """Chooses each mixture's number of regions."""
-    max_regions: int = Field(24, ge=1, le=200)
+    max_regions: int = Field(default=24, ge=1, le=200)
     """For each role. Above 12, only every second number is tried."""
     least_spread: PositiveFloat = 0.005
     """Added to every region's standard deviation, in quadrature, as a share of the scene's size."""

@@ -16,9 +16,9 @@ class Markov(TransitionModel):
 
     name = "markov"
 
-    order: int = Field(2, ge=1, le=8)
+    order: int = Field(default=2, ge=1, le=8)
     """How many segments are remembered, the current one included."""
-    trim: float = Field(0.05, ge=0, lt=0.5)
+    trim: float = Field(default=0.05, ge=0, lt=0.5)
     """The share of each segment's speeds that is left out at each end."""
 
     def fit(self, itineraries: Itineraries, data: Training) -> TransitionTable:
