@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from offpath.components.selector import Group as Group
     from offpath.components.selector import Selection as Selection
     from offpath.components.selector import Selector as Selector
+    from offpath.components.sink import Sink as Sink
     from offpath.components.training import Training as Training
     from offpath.components.transition_model import TransitionModel as TransitionModel
     from offpath.errors import InputError as InputError
@@ -68,6 +69,7 @@ _HOMES = {
     "SceneLearner": "components.scene_learner",
     "Selection": "components.selector",
     "Selector": "components.selector",
+    "Sink": "components.sink",
     "TICK": "paths",
     "Tracks": "tracks",
     "Training": "components.training",
