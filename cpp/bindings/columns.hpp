@@ -26,7 +26,8 @@ py::dict columns_of(const Model& model, size_t rows, Summaries&& summary_at) {
       if constexpr (std::is_same_v<T, std::string_view>) {
         auto known = texts.find(value);
         if (known == texts.end()) known = texts.emplace(value, py::str(value)).first;
-        Py_XSETREF(static_cast<PyObject**>(data[column++])[row], known->second.inc_ref().ptr());
+        PyObject*& cell = static_cast<PyObject**>(data[column++])[row];
+        Py_XSETREF(cell, known->second.inc_ref().ptr());
       } else {
         static_cast<T*>(data[column++])[row] = value;
       }
