@@ -6,6 +6,7 @@ void bind_dispatch(pybind11::module_& module);
 void bind_geometry(pybind11::module_& module);
 void bind_model(pybind11::module_& module);
 void bind_monitor(pybind11::module_& module);
+void bind_motion(pybind11::module_& module);
 void bind_replay(pybind11::module_& module);
 
 }  // namespace offpath::bindings
@@ -16,5 +17,6 @@ PYBIND11_MODULE(_core, module) {
   bind_geometry(module);
   bind_model(module);
   bind_monitor(module);
+  bind_motion(module);
   bind_replay(module);
 }

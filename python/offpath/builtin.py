@@ -5,7 +5,10 @@ from offpath.hooks import Register, hookimpl
 
 @hookimpl
 def register_components(register: Register) -> None:
+    from offpath.detectors.exemplars import Exemplars
+    from offpath.detectors.flow import Flow
     from offpath.detectors.goal_filter import GoalFilter
+    from offpath.detectors.rarity import Directness, Dwell, Pace
     from offpath.preprocess.despike import Despike
     from offpath.preprocess.kalman import Kalman
     from offpath.scenes.gmm_regions import GmmRegions
@@ -19,3 +22,8 @@ def register_components(register: Register) -> None:
     register(Aic)
     register(Bic)
     register(GoalFilter)
+    register(Flow)
+    register(Exemplars)
+    register(Pace)
+    register(Dwell)
+    register(Directness)

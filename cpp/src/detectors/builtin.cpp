@@ -3,9 +3,19 @@
 namespace offpath {
 
 std::unique_ptr<Detector> make_goal_filter(const Part& learned);
+std::unique_ptr<Detector> make_flow(const Part& learned);
+std::unique_ptr<Detector> make_exemplars(const Part& learned);
+std::unique_ptr<Detector> make_pace(const Part& learned);
+std::unique_ptr<Detector> make_dwell(const Part& learned);
+std::unique_ptr<Detector> make_directness(const Part& learned);
 
 std::unique_ptr<Detector> make_detector(std::string_view name, const Part& learned) {
   if (name == "goal_filter") return make_goal_filter(learned);
+  if (name == "flow") return make_flow(learned);
+  if (name == "exemplars") return make_exemplars(learned);
+  if (name == "pace") return make_pace(learned);
+  if (name == "dwell") return make_dwell(learned);
+  if (name == "directness") return make_directness(learned);
   return nullptr;
 }
 

@@ -1,0 +1,137 @@
+// What the built-in detectors measure at run time, over whole paths, for their learners.
+#include <pybind11/stl.h>
+
+#include <array>
+#include <vector>
+
+#include "arrays.hpp"
+#include "detectors/exemplars.hpp"
+#include "detectors/measures.hpp"
+#include "detectors/point_index.hpp"
+
+namespace offpath::bindings {
+namespace {
+
+using Scales = std::array<float, 3>;  // the members of a Gait
+
+// Calls visit(state, tick, gait, path, row) for all ticks but each path's first.
+template <class State, class Visit>
+void walk(const py::array& ticks, const In<int64_t>& offsets, Scales scales, Visit&& visit) {
+  require_shape(ticks, "ticks", {-1});
+  if (ticks.itemsize() != sizeof(Tick) || !(ticks.flags() & py::array::c_style)) {
+    throw py::value_error("ticks must be a contiguous array of offpath.TICK");
+  }
+  const size_t paths = require_offsets(offsets, ticks.size());
+  const auto* rows = static_cast<const Tick*>(ticks.data());
+  const int64_t* bounds = offsets.data();
+  const Gait gait{scales[0], scales[1], scales[2]};
+  const py::gil_scoped_release release;
+  for (size_t path = 0; path < paths; ++path) {
+    State state{};
+    for (int64_t row = bounds[path] + 1; row < bounds[path + 1]; ++row) {
+      visit(state, rows[row], gait, path, row);
+    }
+  }
+}
+
+template <class Measure>
+py::array_t<float> measure(const py::array& ticks, const In<int64_t>& offsets, Scales scales) {
+  py::array_t<float> values(ticks.size());
+  float* out = values.mutable_data();
+  std::fill_n(out, ticks.size(), 0.0f);
+  walk<Measure>(ticks, offsets, scales, [&](auto& state, auto& tick, auto& gait, size_t, auto row) {
+    out[row] = state.advance(tick, gait);
+  });
+  return values;
+}
+
+py::tuple strides(const py::array& ticks, const In<int64_t>& offsets, Scales scales) {
+  std::vector<Stride> found;
+  std::vector<int64_t> paths;
+  walk<Walker>(ticks, offsets, scales,
+               [&](auto& walker, auto& tick, auto& gait, size_t path, auto) {
+                 if (walker.advance(tick, gait))
+                   found.push_back(walker.last), paths.push_back(path);
+               });
+  const auto* numbers = reinterpret_cast<const float*>(found.data());
+  return py::make_tuple(py::array_t<float>({found.size(), sizeof(Stride) / sizeof(float)}, numbers),
+                        py::array_t<int64_t>(paths.size(), paths.data()));
+}
+
+py::array_t<float> windows(const py::array& ticks, const In<int64_t>& offsets, Scales scales) {
+  std::vector<float> found;
+  walk<Trail>(ticks, offsets, scales, [&](auto& trail, auto& tick, auto& gait, size_t, auto) {
+    if (Window window; trail.advance(tick, gait, window)) {
+      found.insert(found.end(), window.values, window.values + Window::kDimensions);
+    }
+  });
+  constexpr size_t kColumns = Window::kDimensions;
+  return py::array_t<float>({found.size() / kColumns, kColumns}, found.data());
+}
+
+py::array_t<float> neighbour_distances(const In<float>& points, int used, int rank) {
+  require_shape(points, "points", {-1, -1});
+  const py::ssize_t count = points.shape(0), dimensions = points.shape(1);
+  if (count > PointIndex::kMostPoints || used < 1 || used > dimensions || rank < 0 ||
+      rank >= count) {
+    throw py::value_error("too many points, or a dimension or rank that they do not have");
+  }
+  py::array_t<float> distances(count);
+  float* out = distances.mutable_data();
+  const std::span all(points.data(), points.size());
+  {
+    const py::gil_scoped_release release;
+    const PointIndex index(all, int(dimensions));
+    std::vector<Neighbour> nearest(rank + 1);
+    for (py::ssize_t i = 0; i < count; ++i) {
+      index.search(&all[i * dimensions], used, nearest);
+      out[i] = std::sqrt(nearest.back().squared);
+    }
+  }
+  return distances;
+}
+
+// For each node and level, how many paths had that level as their highest at that node.
+py::array_t<int32_t> count_peaks(const In<int32_t>& node, const In<int32_t>& level,
+                                 const In<int64_t>& offsets, int nodes, int levels) {
+  require_shape(node, "node", {-1});
+  require_shape(level, "level", {node.size()});
+  const size_t paths = require_offsets(offsets, node.size());
+  py::array_t<int32_t> result({nodes, levels});
+  int32_t* counts = result.mutable_data();
+  std::fill_n(counts, result.size(), 0);
+  std::vector<size_t> visitor(nodes, paths);
+  std::vector<int32_t> peak(nodes);
+  for (size_t path = 0; path < paths; ++path) {
+    for (int64_t row = offsets.data()[path]; row < offsets.data()[path + 1]; ++row) {
+      const int32_t at = node.data()[row], reached = level.data()[row];
+      if (at < 0 || at >= nodes || reached < 0 || reached >= levels) {
+        throw py::value_error("a node or a level is out of range");
+      }
+      int32_t* tally = counts + size_t(at) * levels;
+      if (visitor[at] == path) {
+        if (reached <= peak[at]) continue;
+        --tally[peak[at]];
+      }
+      visitor[at] = path, peak[at] = reached;
+      ++tally[reached];
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+void bind_motion(py::module_& module) {
+  module.def("measure_speed", &measure<Speed>);
+  module.def("measure_jolt", &measure<Jolt>);
+  module.def("measure_stay", &measure<Stay>);
+  module.def("measure_detour", &measure<Detour>);
+  module.def("measure_sway", &measure<Sway>);
+  module.def("strides", &strides);
+  module.def("windows", &windows);
+  module.def("neighbour_distances", &neighbour_distances);
+  module.def("count_peaks", &count_peaks);
+}
+
+}  // namespace offpath::bindings

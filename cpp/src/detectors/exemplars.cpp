@@ -1,0 +1,128 @@
+#include "detectors/exemplars.hpp"
+
+#include "detectors/point_index.hpp"
+
+namespace offpath {
+
+bool Trail::advance(const Tick& tick, const Gait& gait, Window& window) {
+  const float previous = walker.last.length;
+  if (!walker.advance(tick, gait)) return false;
+  const Stride& stride = walker.last;
+  const float scale = 1 / gait.journey;
+  marks.push({stride.x * scale, stride.y * scale, (previous + stride.length) / 2 * scale});
+
+  float x = marks.back(0).x, y = marks.back(0).y;
+  window = {{x, y, Window::kSpeedWeight * exact_log(stride.speed() / gait.speed)}, 0};
+  float passed = 0, begin = 0, ux = 0, uy = 0;
+  unsigned back = 0;
+  for (int span = 0; span < Window::kSpans; ++span) {
+    const float end = Window::kSpanEnds[span];
+    while (back + 1 < marks.size && passed + marks.back(back).apart < end) {
+      passed += marks.back(back++).apart;
+    }
+    if (back + 1 < marks.size) {
+      const Mark &newer = marks.back(back), &older = marks.back(back + 1);
+      const float part = (end - passed) / newer.apart;
+      const float from_x = newer.x + part * (older.x - newer.x);
+      const float from_y = newer.y + part * (older.y - newer.y);
+      ux = (x - from_x) / (end - begin), uy = (y - from_y) / (end - begin);
+      x = from_x, y = from_y;
+      ++window.spans;
+    }
+    window.values[Window::kFirstSpan + 2 * span] = ux * (end - begin);
+    window.values[Window::kFirstSpan + 2 * span + 1] = uy * (end - begin);
+    begin = end;
+  }
+  return window.spans > 0;
+}
+
+namespace {
+
+enum Finding : uint16_t { kUnfamiliar, kWrongWay, kTurnedBack, kTooFast, kTooSlow };
+
+constexpr float kFresh = 0.4f;    // the weight of the newest window in the evidence
+constexpr float kStrange = 1.5f;  // spacings, from which a window is tried the other way round
+
+struct State {
+  Trail trail;
+  float strangeness;
+};
+
+class Exemplars final : public Detector {
+ public:
+  explicit Exemplars(const Part& learned)
+      : gait_(Gait::read(learned)),
+        windows_(checked_windows(learned)),
+        spacing_(learned.floats("spacing", {windows_.shape[0], Window::kSpans})),
+        index_(windows_, Window::kDimensions) {}
+
+  size_t state_size() const override { return sizeof(State); }
+
+  void advance(const Batch& batch, Evidence* out) const override {
+    each_track<State>(batch, [&](State& state, const Tick& tick, size_t i) {
+      Window window;
+      if (!state.trail.advance(tick, gait_, window)) return;
+      const Neighbour nearest = nearest_to(window);
+      if (nearest.id < 0) return;
+      const float spacing =
+          greater(spacing_[nearest.id * Window::kSpans + window.spans - 1], 1e-6f);
+      const float strangeness = std::sqrt(nearest.squared) / spacing;
+      state.strangeness += kFresh * (strangeness - state.strangeness);
+      out[i].value = state.strangeness;
+      explain(state.trail.walker, window, nearest, strangeness, out[i]);
+    });
+  }
+
+ private:
+  static Array<float> checked_windows(const Part& learned) {
+    auto windows = learned.floats("windows", {kAny, Window::kDimensions});
+    learned.require(windows.shape[0] <= PointIndex::kMostPoints, "there are too many exemplars");
+    return windows;
+  }
+
+  Neighbour nearest_to(const Window& window) const {
+    Neighbour nearest;
+    index_.search(window.values, window.dimensions(), {&nearest, 1});
+    return nearest;
+  }
+
+  // Whether the window's last span would be familiar if it ran the other way, and is not as it is.
+  bool runs_backwards(Window window) const {
+    window.spans = 1;
+    const float ahead = nearest_to(window).squared;
+    for (const int axis : {0, 1}) {
+      window.values[axis] -= window.values[Window::kFirstSpan + axis];
+      window.values[Window::kFirstSpan + axis] *= -1;
+    }
+    return nearest_to(window).squared < ahead / 9;
+  }
+
+  void explain(const Walker& walker, const Window& window, Neighbour nearest, float strangeness,
+               Evidence& evidence) const {
+    const float length = Window::kSpanEnds[window.spans - 1] * gait_.journey;
+    const float known = windows_[nearest.id * Window::kDimensions + Window::kSpeed];
+    const float faster = window.values[Window::kSpeed] - known;
+    if (walker.turned_back()) {
+      find(evidence, kTurnedBack, walker.since_turn);
+    } else if (faster * faster > nearest.squared / 2) {
+      find(evidence, faster > 0 ? kTooFast : kTooSlow, walker.last.speed(),
+           gait_.speed * exact_exp(known / Window::kSpeedWeight));
+    } else if (strangeness > kStrange && runs_backwards(window)) {
+      find(evidence, kWrongWay, Window::kSpanEnds[0] * gait_.journey);
+    } else {
+      find(evidence, kUnfamiliar, length, strangeness);
+    }
+  }
+
+  Gait gait_;
+  Array<float> windows_, spacing_;
+  PointIndex index_;
+};
+
+}  // namespace
+
+std::unique_ptr<Detector> make_exemplars(const Part& learned) {
+  return std::make_unique<Exemplars>(learned);
+}
+
+}  // namespace offpath

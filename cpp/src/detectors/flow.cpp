@@ -1,0 +1,114 @@
+// Following a track along the scene's routes; see offpath/detectors/flow.py.
+#include <algorithm>
+
+#include "detectors/strides.hpp"
+#include "kernels/routes.hpp"
+
+namespace offpath {
+namespace {
+
+enum Channel { kRoute, kField, kFast, kSlow, kChannels };
+enum Finding : uint16_t { kLeftRoute, kNoRoute, kWrongWay, kTurnedBack, kTooFast, kTooSlow };
+
+constexpr float kPathMemory = 0.3f, kSpeedMemory = 0.15f;  // journeys
+constexpr float kLongestStride = 0.25f;  // journeys: one leap is one observation, however long
+constexpr float kSwitching = 0.01f;      // the chance of changing route at a stride
+constexpr float kStrange = 2;            // nats beyond the usual, from which a stride is explained
+
+// A probability for each route follows it in memory.
+struct alignas(64) State {
+  Walker walker;
+  float route, field;     // fading means of surprise beyond the usual, in nats
+  float haste;            // of the log speed's distance from the usual, in standard deviations
+  float speed, usual;     // at the last stride
+  float astray, against;  // how far it has gone on strange strides, and on those against the flow
+
+  float* belief() { return reinterpret_cast<float*>(this + 1); }
+};
+
+class Flow final : public Detector {
+ public:
+  explicit Flow(const Part& learned)
+      : gait_(Gait::read(learned)), usual_(float(learned.number("usual_surprise", -1e3, 1e3))) {
+    const auto legs = learned.floats("legs", {kAny, kAny, kLegRows, kRouteBlock});
+    learned.require(legs.shape[0] <= 64 && legs.shape[1] <= 64, "there are too many routes");
+    const auto shares = learned.floats("shares", {legs.shape[0] * kRouteBlock});
+    routes_ = {legs.data(), shares.data(), legs.shape[0], legs.shape[1]};
+  }
+
+  size_t state_size() const override { return sizeof(State) + count() * sizeof(float); }
+  size_t channels() const override { return kChannels; }
+
+  void start(const Batch& batch, Evidence*) const override {
+    each_track<State>(batch, [&](State& state, const Tick&, size_t) {
+      std::copy_n(routes_.shares, count(), state.belief());
+    });
+  }
+
+  void advance(const Batch& batch, Evidence* out) const override {
+    each_track<State>(batch, [&](State& state, const Tick& tick, size_t i) {
+      if (state.walker.advance(tick, gait_)) {
+        weigh(state);
+        report(state, out + i * kChannels);
+      }
+    });
+  }
+
+ private:
+  size_t count() const { return size_t(routes_.blocks) * kRouteBlock; }
+
+  void weigh(State& state) const {
+    const Stride& stride = state.walker.last;
+    const float ahead[] = {stride.x, stride.y, stride.ux, stride.uy};
+    const RouteFit fit = follow_routes(routes_, ahead, kSwitching, state.belief());
+    const float route = -exact_log(fit.on_route) - usual_;
+    const float field = -exact_log(fit.anywhere) - usual_;
+    const float haste = (exact_log(stride.speed()) - fit.log_speed) * fit.sharpness;
+
+    const float length = lesser(stride.length, kLongestStride * gait_.journey);
+    const float fresh = 1 - gait_.kept_over(length, kPathMemory);
+    state.route += fresh * (route - state.route);
+    state.field += fresh * (field - state.field);
+    state.haste += (1 - gait_.kept_over(length, kSpeedMemory)) * (haste - state.haste);
+    state.speed = stride.speed(), state.usual = exact_exp(fit.log_speed);
+
+    if (greater(route, field) < kStrange) {
+      state.astray = state.against = 0;
+      return;
+    }
+    const float behind[] = {stride.x, stride.y, -stride.ux, -stride.uy};
+    const float opposite = -exact_log(route_density(routes_, behind)) - usual_;
+    state.astray += stride.length;
+    if (opposite < lesser(field - kStrange, 2 * kStrange)) state.against += stride.length;
+  }
+
+  static void report(const State& state, Evidence* out) {
+    out[kRoute].value = greater(state.route, 0.0f);
+    out[kField].value = greater(state.field, 0.0f);
+    out[kFast].value = greater(state.haste, 0.0f);
+    out[kSlow].value = greater(-state.haste, 0.0f);
+
+    const float astray = greater(state.astray, state.walker.last.length);
+    find(out[kRoute], kLeftRoute, astray);
+    find(out[kField], kNoRoute, astray);
+    find(out[kFast], kTooFast, state.speed, state.usual);
+    find(out[kSlow], kTooSlow, state.speed, state.usual);
+    for (const Channel channel : {kRoute, kField}) {
+      if (state.walker.turned_back()) {
+        find(out[channel], kTurnedBack, state.walker.since_turn);
+      } else if (state.against > astray / 2) {
+        find(out[channel], kWrongWay, state.against);
+      }
+    }
+  }
+
+  Gait gait_;
+  float usual_;
+  Routes routes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Detector> make_flow(const Part& learned) { return std::make_unique<Flow>(learned); }
+
+}  // namespace offpath

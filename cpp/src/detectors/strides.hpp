@@ -1,0 +1,92 @@
+// A track as a chain of strides: straight pieces of at least a fixed length.
+//
+// The heading of a single tick is mostly the tracker's jitter when a target is slow. A stride ends
+// only once the target has really gone somewhere, so its heading can be trusted at any speed, and
+// standing still makes no strides at all.
+#pragma once
+
+#include <cmath>
+
+#include "detectors/detector.hpp"
+#include "simd/math.hpp"
+
+namespace offpath {
+
+inline float norm(float x, float y) { return std::sqrt(x * x + y * y); }
+
+// The scales of motion in a scene; see offpath/detectors/gait.py.
+struct Gait {
+  float journey;  // how far a usual track reaches, in scene units
+  float speed;    // how far it goes in a tick
+  float stride;   // the least length of a stride
+
+  static Gait read(const Part& learned) {
+    const Part gait = learned.child("gait");
+    const auto scale = [&](const char* key) { return float(gait.number(key, 1e-9, 1e9)); };
+    return {scale("journey"), scale("speed"), scale("stride")};
+  }
+
+  // What is left of a memory that lasts `journeys`, after going this far or waiting this long.
+  float kept_over(float distance, float journeys) const {
+    return exact_exp(-distance / (journey * journeys));
+  }
+  float kept_after(float ticks, float journeys) const { return kept_over(ticks * speed, journeys); }
+};
+
+struct Stride {
+  float x, y;    // its middle
+  float ux, uy;  // its heading, a unit vector
+  float length, duration;
+
+  float speed() const { return length / duration; }
+};
+
+// Cuts one track into strides. All zeros is the state at its first point.
+struct Walker {
+  Stride last;                 // its length is 0 until there has been one
+  float dx, dy, waited;        // since the last stride ended
+  float bearing_x, bearing_y;  // the displacement over about the last half journey
+  float since_turn;            // how far it has gone since it turned back; 0 if it has not lately
+
+  // Whether this tick completed a stride, which is then `last`.
+  bool advance(const Tick& tick, const Gait& gait) {
+    dx += tick.dx, dy += tick.dy, waited += tick.dt;
+    const float length = norm(dx, dy);
+    if (length <= gait.stride || waited <= 0) return false;
+    last = {tick.x - dx / 2, tick.y - dy / 2, dx / length, dy / length, length, waited};
+
+    constexpr float kPastSquare = -0.3f;  // the cosine of a turn that is clearly more than a corner
+    const float reach = norm(bearing_x, bearing_y);
+    const bool reversed =
+        reach > gait.stride && last.ux * bearing_x + last.uy * bearing_y < kPastSquare * reach;
+    if (reversed || since_turn > 0) since_turn += length;
+    if (!reversed && since_turn > gait.journey) since_turn = 0;
+    const float kept = gait.kept_over(length, 0.5f);
+    bearing_x = bearing_x * kept + dx, bearing_y = bearing_y * kept + dy;
+    dx = dy = waited = 0;
+    return true;
+  }
+
+  bool turned_back() const { return since_turn > 0; }
+};
+
+// The newest N of a series.
+template <class T, unsigned N>
+struct Recent {
+  T items[N];
+  unsigned next, size;
+
+  void push(const T& item) {
+    items[next] = item;
+    next = (next + 1) % N;
+    size += size < N;
+  }
+  const T& back(unsigned steps) const { return items[(next + N - 1 - steps) % N]; }
+};
+
+inline void find(Evidence& evidence, uint16_t finding, float a = 0, float b = 0, float c = 0) {
+  evidence.finding = finding;
+  evidence.figures[0] = a, evidence.figures[1] = b, evidence.figures[2] = c;
+}
+
+}  // namespace offpath

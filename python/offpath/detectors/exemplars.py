@@ -1,0 +1,55 @@
+"""Comparing a track's recent path with stored pieces of normal ones.
+
+A window is the last stretch of a path: where it ends, its speed, and its shape going back. The
+evidence is its distance from the nearest stored window, in units of how far apart the stored ones
+lie around there, so that a tight lane is judged strictly and an open floor leniently. A young track
+is compared only over the length that it has, so it may start anywhere.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from offpath import _core
+from offpath.components.base import Learned
+from offpath.components.detector import Detector, Finding, Runtime
+from offpath.components.training import Training
+from offpath.detectors.gait import Gait
+
+DIMENSIONS = (5, 7, 9, 11)  # of a window with one to four spans; see detectors/exemplars.hpp
+LEAST_SPACING = 0.02  # journeys
+
+
+class Exemplars(Detector):
+    """The shape of the recent path, against the most similar one seen in training."""
+
+    name = "exemplars"
+    runtime: ClassVar[Runtime] = "builtin"
+    findings = (
+        Finding(
+            "off_route",
+            "its last {0:distance} lay {1} times as far from any known path as is usual here",
+        ),
+        Finding("wrong_way", "went {0:distance} the opposite way to similar paths"),
+        Finding("turning_back", "turned back and went {0:distance}, unlike any known path"),
+        Finding("too_fast", "moved at {0:speed} where the most similar path had {1:speed}"),
+        Finding("loitering", "slowed to {0:speed} where the most similar path had {1:speed}"),
+    )
+
+    windows: int = Field(3072, ge=16, le=16384)
+    """The most windows that are stored, drawn at random."""
+    neighbours: int = Field(12, ge=1, le=100)
+    """The spacing around a stored window is its distance from this many others."""
+
+    def fit(self, data: Training) -> Learned:
+        gait, rng = Gait.of(data.paths), data.rng()
+        paths = data.paths[rng.permutation(len(data.paths))[: 2 * self.windows]]
+        windows = _core.windows(paths.ticks, paths.offsets, gait)
+        windows = windows[rng.permutation(len(windows))[: self.windows]]
+        spacing = np.full((len(windows), len(DIMENSIONS)), LEAST_SPACING, np.float32)
+        if len(windows):
+            rank = min(self.neighbours, len(windows) - 1)
+            found = [_core.neighbour_distances(windows, used, rank) for used in DIMENSIONS]
+            spacing = np.maximum(spacing, np.column_stack(found))
+        return {"gait": gait._asdict(), "windows": windows, "spacing": spacing}

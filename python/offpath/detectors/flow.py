@@ -1,0 +1,153 @@
+"""Vector fields over routes that are found without labels.
+
+Tracks are clustered by shape into routes, and each route is cut into legs. A leg is a Student-t
+distribution over position and heading together. Its marginal says where the route runs, and its
+conditional is a linear vector field, so a narrow lane is resolved as finely as the data allow with
+no grid to choose. At run time a track carries a belief about which route it is on.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from offpath import _core
+from offpath.arrays import Floats, Ints
+from offpath.components.base import Learned
+from offpath.components.detector import Detector, Finding, Runtime
+from offpath.components.training import Training
+from offpath.detectors.gait import Gait
+
+BLOCK, LEG_ROWS = 16, 17  # the layout of cpp/src/kernels/routes.hpp
+MOST_CLUSTERED = 4000
+PRIOR_TRACKS = 5
+"""A leg's spread leans on that of the typical leg, as if this many tracks had shown it."""
+LEAST_SPREAD = np.array([0.01, 0.01, 0.05, 0.05, 0.15])
+"""Of position in journeys, of the heading's components, and of log speed."""
+
+
+class Flow(Detector):
+    """Place, heading and speed, against the routes that normal tracks take."""
+
+    name = "flow"
+    runtime: ClassVar[Runtime] = "builtin"
+    channels = ("route", "field", "fast", "slow")
+    findings = (
+        Finding("off_route", "left the route that it was on for {0:distance}"),
+        Finding("off_route", "went {0:distance} along none of the usual routes"),
+        Finding("wrong_way", "went {0:distance} against the usual flow"),
+        Finding("turning_back", "turned back from its route and went {0:distance}"),
+        Finding("too_fast", "moved at {0:speed} where {1:speed} is usual on its route"),
+        Finding("loitering", "slowed to {0:speed} where {1:speed} is usual on its route"),
+    )
+
+    max_routes: int = Field(96, ge=1, le=1024)
+    """The most routes. Their number grows with the square root of the number of tracks."""
+    legs: int = Field(8, ge=1, le=64)
+    """How many pieces each route is cut into."""
+
+    def fit(self, data: Training) -> Learned:
+        gait = Gait.of(data.paths)
+        strides, path = _core.strides(data.paths.ticks, data.paths.offsets, gait)
+        if not len(path):
+            legs, shares = np.zeros((0, self.legs, LEG_ROWS, BLOCK), "f4"), np.zeros(0, "f4")
+            return {"gait": gait._asdict(), "legs": legs, "shares": shares, "usual_surprise": 0.0}
+
+        track = np.cumsum(np.diff(path, prepend=path[0]) > 0)
+        length = strides[:, 4].astype(float)
+        total = np.bincount(track, length)
+        along = (np.cumsum(length) - length / 2 - (np.cumsum(total) - total)[track]) / total[track]
+        count = min(self.max_routes, int(2.5 * np.sqrt(len(total))), len(total))
+        route = _cluster(_shapes(strides[:, :2], track, along), count, data.rng())
+
+        leg = route[track] * self.legs + (along * self.legs).astype(int)
+        # A track weighs about 1 in each leg, and no more however far it goes.
+        weight = self.legs * length / np.maximum(total, gait.journey)[track]
+        features = np.vstack([strides[:, :4].T, np.log(length / strides[:, 5])])
+        mass, mean, scatter = _moments(
+            features, leg, weight, -(-count // BLOCK) * BLOCK * self.legs
+        )
+        return {"gait": gait._asdict()} | self._pack(
+            mass, mean, _covariances(mass, mean, scatter, gait.journey, self.legs)
+        )
+
+    def _pack(self, mass: Floats, mean: Floats, covariance: Floats) -> Learned:
+        whitening = np.linalg.inv(np.linalg.cholesky(covariance[:, :4, :4]))
+        peak = np.prod(np.diagonal(whitening, axis1=1, axis2=2), axis=1)
+        routes = mass.reshape(-1, self.legs).sum(1)
+        weight = peak * mass / np.repeat(np.maximum(routes, 1e-9), self.legs)
+        lower = whitening[:, *np.tril_indices(4)]
+        rows = np.column_stack(
+            [mean[:, :4], lower, weight, mean[:, 4], covariance[:, 4, 4] ** -0.5]
+        )
+        legs = rows.reshape(-1, BLOCK, self.legs, LEG_ROWS).transpose(0, 2, 3, 1)
+        return {
+            "legs": np.ascontiguousarray(legs, np.float32),
+            "shares": (routes / routes.sum()).astype(np.float32),
+            "usual_surprise": float(-np.median(np.log((peak * mass / mass.sum())[mass > 0]))),
+        }
+
+
+def _shapes(xy: Floats, track: Ints, along: Floats) -> Floats:
+    """Six evenly spaced positions on each track, shape (tracks, 12)."""
+    first = np.flatnonzero(np.diff(track, prepend=-1))
+    last = np.append(first[1:], len(track)) - 1
+    key = track + along
+    at = np.linspace(key[first], key[last], 6, axis=1)
+    return np.hstack([np.interp(at, key, axis) for axis in xy.T])
+
+
+def _cluster(shapes: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """k-means. Seeds are drawn by distance, not its square, which would favour stray tracks."""
+
+    def nearest(points: Floats) -> Ints:
+        found: Ints = np.argmin((centres**2).sum(1) - 2 * points @ centres.T, axis=1)
+        return found
+
+    sample = shapes[rng.permutation(len(shapes))[:MOST_CLUSTERED]]
+    centres, apart = np.empty((count, shapes.shape[1])), np.full(len(sample), 1e9)
+    for i, draw in enumerate(rng.random(count)):
+        running = np.cumsum(apart)
+        centres[i] = sample[np.searchsorted(running, draw * running[-1])]
+        offset = sample - centres[i]
+        apart = np.minimum(apart, np.sqrt(np.einsum("ij,ij->i", offset, offset)))
+    for _ in range(8):
+        route = nearest(sample)
+        sizes = np.bincount(route, minlength=count)
+        sums = np.column_stack([np.bincount(route, column, count) for column in sample.T])
+        centres[sizes > 0] = sums[sizes > 0] / sizes[sizes > 0, None]
+    return nearest(shapes)
+
+
+def _moments(
+    features: Floats, leg: Ints, weight: Floats, legs: int
+) -> tuple[Floats, Floats, Floats]:
+    """Each leg's weight, mean and scatter matrix, from features of shape (5, strides)."""
+    mass = np.bincount(leg, weight, legs).astype(float)
+    weighted = features * weight
+    mean = np.column_stack([np.bincount(leg, row, legs) for row in weighted])
+    mean /= np.maximum(mass, 1e-30)[:, None]
+    scatter = np.zeros((legs, 5, 5))
+    for a, b in [*zip(*np.tril_indices(4), strict=True), (4, 4)]:
+        products = np.bincount(leg, weighted[a] * features[b], legs)
+        scatter[:, a, b] = scatter[:, b, a] = products - mass * mean[:, a] * mean[:, b]
+    return mass, mean, scatter
+
+
+def _covariances(mass: Floats, mean: Floats, scatter: Floats, journey: float, legs: int) -> Floats:
+    """Shrinks each leg's spread, along and across its heading, towards the typical leg's."""
+    ahead = mean[:, 2:4] / np.maximum(np.hypot(mean[:, 2], mean[:, 3]), 1e-9)[:, None]
+    filled = mass >= min(0.5, mass.max())
+    spread = scatter[filled] / mass[filled, None, None]
+    typical = np.zeros_like(scatter)
+    for pair in (slice(0, 2), slice(2, 4)):
+        for axis in (ahead, ahead[:, ::-1] * [-1, 1]):
+            outer = axis[:, :, None] * axis[:, None, :]
+            variance = np.median((outer[filled] * spread[:, pair, pair]).sum((1, 2)))
+            typical[:, pair, pair] += variance * outer
+    typical[:, 4, 4] = np.median(spread[:, 4, 4])
+    covariance: Floats = (scatter + PRIOR_TRACKS * typical) / (mass + PRIOR_TRACKS)[:, None, None]
+    covariance += np.diag((LEAST_SPREAD * [journey, journey, 1, 1, 1]) ** 2)
+    # Lengthening each leg lets it overlap the next, so that the density has no dips between them.
+    covariance[:, :2, :2] += ahead[:, :, None] * ahead[:, None, :] * (journey / legs) ** 2 / 12
+    return covariance

@@ -1,0 +1,33 @@
+"""The scales of motion in a scene, in which the built-in detectors state all their constants."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from offpath.paths import Paths
+
+STRIDES_IN_A_JOURNEY = 20
+
+
+class Gait(NamedTuple):
+    journey: float
+    """How far a usual track reaches, in scene units."""
+    speed: float
+    """How far it goes in a tick."""
+    stride: float
+    """How far a target must move for its heading to be believed."""
+
+    @classmethod
+    def of(cls, paths: Paths) -> "Gait":
+        starts = paths.offsets[:-1]
+        sides = np.maximum.reduceat(paths.xy, starts) - np.minimum.reduceat(paths.xy, starts)
+        reach = np.hypot(*sides.T)
+        if reach.max() < 1e-6:
+            return cls(1.0, 1 / STRIDES_IN_A_JOURNEY, 1 / STRIDES_IN_A_JOURNEY)
+        # Weighting by reach keeps a tracker's many stubs and parked targets from setting the scale.
+        ranked = np.sort(reach).astype(float)
+        journey = float(ranked[np.searchsorted(np.cumsum(ranked), ranked.sum() / 2)])
+        through = reach > journey / 2
+        ages = paths.ticks["age"][paths.offsets[1:] - 1]
+        speed = float(np.median(reach[through] / ages[through]))
+        return cls(journey, speed, journey / STRIDES_IN_A_JOURNEY)

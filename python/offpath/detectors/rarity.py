@@ -1,0 +1,125 @@
+"""Judging a measure of motion against the place where it is taken.
+
+A rarity map answers: of the tracks that pass here, what share get this fast, stay this long or turn
+this much? It counts tracks, not ticks, so that one long stay is one example. Where few tracks pass,
+the answer leans on the whole scene's. Stopping regions need no special treatment: at a red light
+or a bench, a long stay is simply not rare.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from offpath import _core
+from offpath.arrays import Floats, Ints, Records
+from offpath.components.base import Learned
+from offpath.components.detector import Detector, Finding, Runtime
+from offpath.components.training import Training
+from offpath.detectors.gait import Gait
+from offpath.grid import Grid
+
+Measure = Callable[[Records, Ints, Gait], Floats]
+
+LEVELS = 20
+RARE = 0.05
+"""A reason quotes what all but this share of passing tracks stay under."""
+
+
+class RarityDetector(Detector):
+    """A detector with a rarity map for each of its channels."""
+
+    runtime: ClassVar[Runtime] = "builtin"
+    measures: ClassVar[Sequence[Measure]]
+
+    grid: int = Field(28, ge=2, le=256)
+    """Nodes along each side of the map. With 2, every place is judged much alike."""
+    prior_tracks: float = Field(10, gt=0)
+    """How many tracks must pass a place before they count as much as the whole scene."""
+
+    def fit(self, data: Training) -> Learned:
+        paths, gait = data.paths, Gait.of(data.paths)
+        grid = Grid.over(paths.xy, self.grid, margin=0.05)
+        at = np.clip(np.rint((paths.xy - grid.box[:2]) / grid.spacing), 0, grid.side - 1)
+        node = (at[:, 1] * grid.side + at[:, 0]).astype(np.int32)
+        values = (measure(paths.ticks, paths.offsets, gait) for measure in self.measures)
+        maps = [self._map(grid, node, np.log1p(v), paths.offsets) for v in values]
+        return {"gait": gait._asdict(), "maps": maps}
+
+    def _map(self, grid: Grid, node: Ints, logs: Floats, offsets: Ints) -> Learned:
+        highest = np.quantile(np.maximum.reduceat(logs, offsets[:-1]), 0.995)
+        width = max(float(highest), 0.1) / (LEVELS - 1)
+        level = np.minimum(logs / width, LEVELS - 1).astype(np.int32)
+        peaks = _core.count_peaks(node, level, offsets, len(grid), LEVELS)
+        reached = np.cumsum(peaks[:, ::-1], axis=1)[:, ::-1]
+        anywhere = (reached.sum(0) + 0.5) / (reached[:, 0].sum() + 0.5)
+        nearby = _blur(reached, grid.side) + self.prior_tracks * anywhere
+        surprise = np.log(nearby[:, :1] / nearby)
+        # The levels under the rare share, counted with a fraction for the one that crosses it.
+        rise = np.maximum(np.diff(surprise), 1e-9)
+        usual = np.clip((-np.log(RARE) - surprise[:, :-1]) / rise, 0, 1).sum(1)
+        slope = max(float(-np.log(anywhere[-1])), 1.0) / (LEVELS - 1)
+        surprise += 0.01 * width * np.arange(LEVELS)  # orders values that no track lies between
+        return grid.learned() | {
+            "surprise": surprise.astype(np.float32),
+            "usual": np.expm1(usual * width).astype(np.float32),
+            "level_width": width,
+            "slope": slope,
+        }
+
+
+def _blur(counts: Ints, side: int) -> Floats:
+    """Pools neighbouring nodes so that a track that crosses them still counts about once."""
+    apart = np.subtract.outer(np.arange(side), np.arange(side))
+    kernel = np.exp(-0.5 * (apart / 0.7) ** 2)
+    kernel /= np.sqrt(kernel[side // 2].sum())
+    down = (kernel @ counts.reshape(side, -1)).reshape(side, side, -1)
+    pooled: Floats = (kernel @ down).reshape(side * side, -1)
+    return pooled
+
+
+class Pace(RarityDetector):
+    """Speed, and abrupt changes of speed or direction, against what is usual at that place."""
+
+    name = "pace"
+    measures = (_core.measure_speed, _core.measure_jolt)
+    channels = ("speed", "jolt")
+    findings = (
+        Finding("too_fast", "moved at {0:speed} where few go faster than {1:speed}"),
+        Finding("too_fast", "sped up abruptly from {0:speed} to {1:speed}"),
+        Finding("loitering", "slowed abruptly from {0:speed} to {1:speed} where few do"),
+        Finding("wandering", "swerved at {0:speed}, {1} times as sharply as is usual here"),
+        Finding("turning_back", "turned back abruptly at {0:speed}"),
+    )
+
+
+class Dwell(RarityDetector):
+    """Time spent in one spot, against the stops that are usual there."""
+
+    name = "dwell"
+    measures = (_core.measure_stay,)
+    findings = (
+        Finding("loitering", "stood still for {0:duration} where few stay over {1:duration}"),
+        Finding(
+            "loitering",
+            "stayed within {2:distance} for {0:duration} where few stay over {1:duration}",
+        ),
+    )
+
+
+class Directness(RarityDetector):
+    """Distance travelled beyond distance gained, and turning, against what is usual there."""
+
+    name = "directness"
+    measures = (_core.measure_detour, _core.measure_sway)
+    channels = ("detour", "sway")
+    findings = (
+        Finding("wandering", "went {0:distance} out of its way where few exceed {1:distance}"),
+        Finding(
+            "turning_back",
+            "turned back, going {0:distance} out of its way where few exceed {1:distance}",
+        ),
+        Finding("wandering", "wound through {0:degrees} where few exceed {1:degrees}"),
+        Finding("turning_back", "turned back through {0:degrees} where few exceed {1:degrees}"),
+    )
