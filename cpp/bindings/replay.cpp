@@ -69,12 +69,42 @@ py::tuple trace(const Model& model, const py::object& tracks, size_t jobs, bool 
                         joined<float>(pieces, &Piece::evidence));
 }
 
+// The least score that alerts. P-values only fall as scores rise.
+double threshold(const Model& model) {
+  double low = 0, high = kRuleScore;
+  for (int halving = 0; halving < 50; ++halving) {
+    const double middle = (low + high) / 2;
+    (model.fusion.value().p_value(middle) <= model.false_alarm_rate ? high : low) = middle;
+  }
+  return high;
+}
+
+// The pieces that alerted: their rows of a scores table, their alerts, and their ticks.
+py::dict explain(const Model& model, const py::object& tracks, size_t jobs) {
+  const std::vector<Piece> pieces = play(model, tracks, {.jobs = jobs, .explain = true});
+  std::vector<Summary> alerts;
+  for (const Piece& piece : pieces) std::ranges::copy(piece.alerts, std::back_inserter(alerts));
+  py::dict out;
+  out["track"] = of_each(pieces, &Piece::track);
+  out["pieces"] = columns_of(model, pieces.size(),
+                             [&](size_t row) -> const Summary& { return pieces[row].summary; });
+  out["alert_counts"] = of_each(pieces, [](const Piece& p) { return p.alerts.size(); });
+  out["alerts"] =
+      columns_of(model, alerts.size(), [&](size_t row) -> const Summary& { return alerts[row]; });
+  out["tick_counts"] = of_each(pieces, [](const Piece& p) { return p.times.size(); });
+  out["t"] = joined<double>(pieces, &Piece::times);
+  out["weighed"] = joined<float>(pieces, &Piece::weighed);
+  return out;
+}
+
 }  // namespace
 
 void bind_replay(py::module_& module) {
   module.def("score", score);
   module.def("peaks", peaks);
   module.def("trace", trace);
+  module.def("explain", explain);
+  module.def("threshold", threshold);
 }
 
 }  // namespace offpath::bindings

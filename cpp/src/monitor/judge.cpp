@@ -112,4 +112,16 @@ void Judge::sum_up(Track& track, Summary& summary) const {
   }
 }
 
+void Judge::explain(Track& track, const Evidence* evidence, std::vector<float>& out) {
+  const Fusion& fusion = model_.fusion.value();
+  const double score = fusion.score(pool_.incident_surprises(track));
+  out.insert(out.end(), {float(score), float(fusion.p_value(score))});
+  std::ranges::fill(current_, 0.0f);
+  for (size_t channel = 0; channel < current_.size(); ++channel) {
+    current_[channel] = fusion.surprise(channel, evidence[channel].value);
+    out.push_back(float(fusion.score(current_.data())));
+    current_[channel] = 0;
+  }
+}
+
 }  // namespace offpath

@@ -36,6 +36,10 @@ class Judge {
   // Fills in the track's score and its worst evidence so far.
   void sum_up(Track& track, Summary& summary) const;
 
+  // Appends what `weigh` has just held against the threshold, as a score and its p-value, and then
+  // the score that each channel's present evidence would give alone.
+  void explain(Track& track, const Evidence* evidence, std::vector<float>& out);
+
  private:
   Cause cause(size_t channel, const Evidence& evidence) const;
   Cause strongest(Track& track, const float* surprises, Peak Watch::* peak) const;

@@ -58,15 +58,27 @@ class Player final : Listener {
   }
 
   void on_tick(Track& track, Moment moment, const Tick& tick, const Evidence* evidence) override {
-    if (!options_.trace) return;
     Piece& p = piece(track);
+    if (options_.explain) {
+      p.times.push_back(track.end_t);
+      engine_.judge().explain(track, evidence, p.weighed);
+    }
+    if (!options_.trace) return;
     if (moment == Moment::kStart) p.ticks.clear(), p.times.clear(), p.evidence.clear();
     p.ticks.push_back(tick);
     p.times.push_back(track.end_t);
     for (const Evidence& e : std::span(evidence, model_.channels)) p.evidence.push_back(e.value);
   }
 
+  void on_alert(Track& track, const Summary& alert) override {
+    if (options_.explain) piece(track).alerts.push_back(alert);
+  }
+
   void on_end(Track& track, const Summary& summary) override {
+    if (options_.explain && piece(track).alerts.empty()) {
+      piece(track).times.clear(), piece(track).weighed.clear();
+      return;
+    }
     Piece& done = ended_.emplace_back(std::move(piece(track)));
     done.summary = summary;
     if (!options_.peaks) return;

@@ -22,6 +22,7 @@ struct ReplayOptions {
   size_t jobs = 1;
   bool peaks = false;        // keep each piece's peak evidence
   bool trace = false;        // keep every tick
+  bool explain = false;      // keep only the pieces that alerted, with how they came to
   bool every_point = false;  // see Engine
 };
 
@@ -33,6 +34,8 @@ struct Piece {
   std::vector<Tick> ticks;      // the last is the track's last point
   std::vector<double> times;    // by tick: of the point that brought it
   std::vector<float> evidence;  // by tick and channel
+  std::vector<float> weighed;   // by tick: what Judge::explain gives
+  std::vector<Summary> alerts;
 };
 
 // The pieces of all tracks, in order of track and then of time. A failing plugin stops it.
