@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from offpath.cli.info import promise
+from offpath.overview import promise
 
 
 @click.command()

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from offpath.cli.info import promise
 from offpath.cli.options import FILE, check_output, model_argument
 from offpath.errors import InputError
+from offpath.overview import promise
 
 
 @click.command()

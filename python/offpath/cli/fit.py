@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from offpath.cli.info import promise
 from offpath.cli.options import FILE, check_output, jobs_option, rate_option, tracks_argument
 from offpath.cli.reading import reading_options
+from offpath.overview import promise
 
 
 @click.command()

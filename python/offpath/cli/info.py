@@ -1,15 +1,13 @@
 """`offpath info`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from offpath.cli.options import model_argument
 from offpath.cli.tables import print_table
-
-if TYPE_CHECKING:
-    from offpath import Model
+from offpath.overview import overview
 
 
 @click.command()
@@ -32,7 +30,7 @@ def info(model_path: Path, pipeline: bool, sweeps: bool) -> None:
             nl=False,
         )
         return
-    print_table(str(model_path), [], _overview(model))
+    print_table(str(model_path), [], overview(model))
     if (regions := model.regions) is not None:
         from offpath import Role
 
@@ -48,42 +46,6 @@ def info(model_path: Path, pipeline: bool, sweeps: bool) -> None:
         _print_selection("Regions", selection)
     if document["classifier"] and (selection := document["classifier"]["learned"].get("selection")):
         _print_selection("Fields", selection)
-
-
-def promise(model: "Model") -> str:
-    """The false-alarm rate, and what it comes to at the training tracks' traffic."""
-    training, rate, unit = (
-        model.document["training"],
-        model.false_alarm_rate or 0,
-        model.frame.time_unit,
-    )
-    period, name = (3600, "an hour") if unit == "s" else (100_000, f"in 100,000 {unit}")
-    expected = rate * training["tracks"] / training["span"] * period
-    figure = f"{expected:,.0f}" if expected >= 10 else f"{expected:.2g}"
-    return f"{100 * rate:.3g}% of normal tracks, about {figure} {name} at this traffic"
-
-
-def _overview(model: "Model") -> list[tuple[str, str]]:
-    document, frame, training = model.document, model.frame, model.document["training"]
-    rows = {
-        "Fitted": f"by offpath {document['offpath']} on {training['tracks']:,} tracks, "
-        f"{training['points']:,} points, with seed {training['seed']}",
-        "Scene": f"{frame.scale:.4g} {frame.distance_unit or 'units'} across",
-        "Clock": f"a tick every {frame.tick:.3g} {frame.time_unit}, a timeout of "
-        "{frame.timeout:.3g} {frame.time_unit}",
-        "Preprocessing": ", ".join(entry["name"] for entry in document["preprocessors"]),
-        "Detectors": ", ".join(entry["name"] for entry in document["detectors"]),
-        "False alarms": promise(model) if model.false_alarm_rate else "",
-        "Calibration": f"on {training['held_out']:,} held-out tracks"
-        if training["held_out"]
-        else "",
-        "Activities": ", ".join(model.classes) or "none: no classifier was learned",
-        "Zones": ", ".join(document["zones"]),
-        "Plugins": ", ".join(
-            f"{p['use']} ({p['package']} {p['version'] or 'in code'})" for p in document["plugins"]
-        ),
-    }
-    return [(name, value) for name, value in rows.items() if value]
 
 
 def _print_selection(what: str, selection: dict[str, Any]) -> None:

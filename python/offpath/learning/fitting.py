@@ -17,7 +17,7 @@ from offpath.learning.calibration import HeldOut, calibrate, folds
 from offpath.learning.parts import Parts, call, entry, fit_parts
 from offpath.learning.places import learn_places
 from offpath.learning.scales import learn_frame
-from offpath.learning.summary import summarise
+from offpath.learning.summary import check_forwards, summarise
 from offpath.model import Model, checked_rate
 from offpath.pipeline.loading import PipelineSource, load_pipeline
 from offpath.pipeline.schema import Pipeline
@@ -93,9 +93,11 @@ class _Fitting:
         data = self._training(self.tracks)
         parts = fit_parts(pipeline, data, self.registry)
 
-        fusion = alerts = scores = None
+        fusion = alerts = check = None
         if pipeline.detectors:
-            fusion, scores = calibrate(self._hold_out(data, parts, advance), pipeline.alerts.power)
+            held_out = self._hold_out(data, parts, advance)
+            fusion, scores = calibrate(held_out, pipeline.alerts.power)
+            check = check_forwards(held_out, self.tracks, pipeline.alerts, data.rng())
             rate = pipeline.alerts.false_alarm_rate
             alerts = {"false_alarm_rate": rate, "fitted_rate": rate, "quiet": pipeline.alerts.quiet}
             if len(scores) + 1 < 1 / rate:
@@ -108,6 +110,7 @@ class _Fitting:
 
         advance("Learning activities", 0.8)
         regions = parts.data.regions
+        places = learn_places(data.paths, regions, self.frame, pipeline.zones) if regions else None
         origins = (self.registry.origin(type(component)) for component in pipeline.components())
         plugins = {
             (o.cls.role, o.cls.name, o.package, o.version)
@@ -128,8 +131,8 @@ class _Fitting:
             "alerts": alerts,
             "classifier": self._classifier(parts.data, labels),
             "zones": {name: np.array(polygon) for name, polygon in pipeline.zones.items()},
-            "places": regions and learn_places(data.paths, regions, self.frame, pipeline.zones),
-            "training": summarise(self.tracks, parts, scores, self.seed),
+            "places": places,
+            "training": summarise(self.tracks, parts, places, labels, check),
         }
         return Model(document, self.components)
 

@@ -1,35 +1,111 @@
-"""What a model keeps of its training, for `offpath info` and the report."""
+"""What a model keeps of its training, for `offpath info` and the report. At most about 60 KB."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from offpath.arrays import Floats
+from offpath import _core
+from offpath.arrays import Floats, Ints
 from offpath.compiled import Document
+from offpath.learning.calibration import HeldOut, calibrate
 from offpath.learning.parts import Parts
+from offpath.packing import pack
+from offpath.paths import Paths
+from offpath.pipeline.schema import Alerts
+from offpath.rate_check import check_rates
+from offpath.regions import Regions, Role
 from offpath.tracks import Tracks
 
-SAMPLE_PATHS, SAMPLE_POINTS = 600, 24
+SAMPLE_PATHS, SHAPE_POINTS = 500, 24
+PATHS_FOR_ROUTES, MOST_ROUTES = 2000, 40
+SAME_WAY = 0.07  # scene units: the root mean square distance between two paths that go one way
+LEAST_ON_ROUTE = 3  # paths
 
 
-def summarise(tracks: Tracks, parts: Parts, held_out_scores: Floats | None, seed: int) -> Document:
-    paths, table = parts.data.paths, parts.data.transitions
-    shown = np.sort(parts.data.rng().permutation(len(paths))[:SAMPLE_PATHS])
-    rows = np.linspace(paths.offsets[shown], paths.offsets[shown + 1] - 1, SAMPLE_POINTS, axis=1)
-    routes = None
-    if table is not None:
-        pairs, pair_of = np.unique(
-            np.column_stack([table.origins, table.goals]), axis=0, return_inverse=True
-        )
-        usage = np.bincount(pair_of.ravel(), table.usage)
-        routes = {"regions": pairs[usage > 0], "usage": usage[usage > 0]}
+def summarise(
+    tracks: Tracks,
+    parts: Parts,
+    places: Document | None,
+    classes: Sequence[str],
+    check: Document | None,
+) -> Document:
+    paths = parts.data.paths
+    chosen = paths[parts.data.rng().permutation(len(paths))[:PATHS_FOR_ROUTES]]
+    shapes = _shapes(chosen)
+    codes = {name: code for code, name in enumerate(classes)}
+    labels = tracks.attributes["label"][chosen.track[:SAMPLE_PATHS]] if classes else ()
     return {
         "tracks": len(tracks),
         "points": len(tracks.t),
         "span": float(np.ptp(tracks.t)),
-        "seed": seed,
-        "held_out": 0 if held_out_scores is None else len(held_out_scores),
+        "seed": parts.data.seed,
+        "held_out": check["calibrated_on"] + check["tracks"] if check else 0,
+        "rate_check": check,
         "selections": [
             mixture.selection for mixture in parts.mixtures.values() if mixture.selection
         ],
-        "routes": routes,
-        "sample": paths.xy[rows.round().astype(int)].astype(np.float16),
+        "routes": places and _routes(shapes, places),
+        "sample": shapes[:SAMPLE_PATHS].astype(np.float16),
+        "sample_classes": np.array([codes.get(label, -1) for label in labels], np.int16),
     }
+
+
+def check_forwards(
+    held_out: HeldOut, tracks: Tracks, alerts: Alerts, rng: np.random.Generator
+) -> Document:
+    """Calibrates on the earlier half of the held-out tracks, and counts alerts in the later half.
+
+    Two random halves would agree by construction. These part ways if the scene drifts.
+    """
+    held = rng.permutation(np.unique(held_out.track))  # tracks that start together fall either way
+    in_order = held[np.argsort(tracks.t[tracks.offsets[held]], kind="stable")]
+    is_early = np.isin(held_out.track, in_order[: len(held) // 2])
+    early, late = (HeldOut(held_out.track[m], held_out.peaks[m]) for m in (is_early, ~is_early))
+    fusion, scores = calibrate(early, alerts.power)
+    file = _core.ModelFile(pack({"fusion": fusion}))
+    p_values = file.p_values(late.worst(file.fuse(late.peaks)))
+    return check_rates(p_values, len(scores), alerts.false_alarm_rate)
+
+
+def _shapes(paths: Paths) -> Floats:
+    """Points at equal distances along each path, shape (paths, SHAPE_POINTS, 2)."""
+    ends = paths.offsets + np.arange(len(paths) + 1)
+    xy = np.insert(paths.xy, paths.offsets[1:], paths.last["xy"], axis=0).astype(float)
+    along = np.cumsum(np.hypot(*np.diff(xy, axis=0, prepend=xy[:1]).T) + 1e-9)
+    stations = np.linspace(along[ends[:-1]], along[ends[1:] - 1], SHAPE_POINTS, axis=1)
+    return np.stack([np.interp(stations, along, axis) for axis in xy.T], axis=-1)
+
+
+def _routes(shapes: Floats, places: Document) -> Document:
+    """The busiest ways between two places, each with its share of all paths."""
+    regions, place_of = Regions(**places["regions"]), places["place_of_region"]
+    ends = np.column_stack(
+        [
+            place_of[regions.likeliest(shapes[:, 0], Role.ENTRY)],
+            place_of[regions.likeliest(shapes[:, -1], Role.EXIT)],
+        ]
+    )
+    pair_of = np.unique(ends, axis=0, return_inverse=True)[1].ravel()
+    ways = [
+        members
+        for pair in np.flatnonzero(np.bincount(pair_of) >= LEAST_ON_ROUTE)
+        for members in _ways(shapes, np.flatnonzero(pair_of == pair))
+    ]
+    ways = sorted(ways, key=len, reverse=True)[:MOST_ROUTES]
+    middles = [shapes[members].mean(axis=0) for members in ways]
+    return {
+        "places": ends[[members[0] for members in ways]],
+        "shares": np.array([len(members) / len(shapes) for members in ways], np.float32),
+        "paths": np.array(middles, np.float16).reshape(-1, SHAPE_POINTS, 2),
+    }
+
+
+def _ways(shapes: Floats, members: Ints) -> Iterator[Ints]:
+    """Bundles of paths, the densest first. One mean for two ways round a pillar would cross it."""
+    flat = shapes[members].reshape(len(members), -1)
+    near = cdist(flat, flat) <= SAME_WAY * np.sqrt(SHAPE_POINTS)
+    while (neighbours := near.sum(axis=1)).max() >= LEAST_ON_ROUTE:
+        bundle = near[np.argmax(neighbours)].copy()
+        yield members[bundle]
+        near[bundle] = near[:, bundle] = False

@@ -1,0 +1,42 @@
+"""A model in a few lines of words, for the commands and the report."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from offpath.model import Model
+
+
+def promise(model: "Model") -> str:
+    """The false-alarm rate, and what it comes to at the training tracks' traffic."""
+    training, rate, unit = (
+        model.document["training"],
+        model.false_alarm_rate or 0,
+        model.frame.time_unit,
+    )
+    period, name = (3600, "an hour") if unit == "s" else (100_000, f"in 100,000 {unit}")
+    expected = rate * training["tracks"] / training["span"] * period
+    figure = f"{expected:,.0f}" if expected >= 10 else f"{expected:.2g}"
+    return f"{100 * rate:.3g}% of normal tracks, about {figure} {name} at this traffic"
+
+
+def overview(model: "Model") -> list[tuple[str, str]]:
+    document, frame, training = model.document, model.frame, model.document["training"]
+    rows = {
+        "Fitted": f"by offpath {document['offpath']} on {training['tracks']:,} tracks, "
+        f"{training['points']:,} points, with seed {training['seed']}",
+        "Scene": f"{frame.scale:.4g} {frame.distance_unit or 'units'} across",
+        "Clock": f"a tick every {frame.tick:.3g} {frame.time_unit}, a timeout of "
+        f"{frame.timeout:.3g} {frame.time_unit}",
+        "Preprocessing": ", ".join(entry["name"] for entry in document["preprocessors"]),
+        "Detectors": ", ".join(entry["name"] for entry in document["detectors"]),
+        "False alarms": promise(model) if model.false_alarm_rate else "",
+        "Calibration": f"on {training['held_out']:,} held-out tracks"
+        if training["held_out"]
+        else "",
+        "Activities": ", ".join(model.classes) or "none: no classifier was learned",
+        "Zones": ", ".join(document["zones"]),
+        "Plugins": ", ".join(
+            f"{p['use']} ({p['package']} {p['version'] or 'in code'})" for p in document["plugins"]
+        ),
+    }
+    return [(name, value) for name, value in rows.items() if value]
