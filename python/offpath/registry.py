@@ -1,5 +1,6 @@
 """Finding components by name. Nothing is ever imported because a file asks for it."""
 
+import inspect
 from collections import defaultdict
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -8,6 +9,7 @@ from typing import Any
 import pluggy
 
 from offpath import __version__, builtin, hooks
+from offpath.blame import failure
 from offpath.errors import PluginError, suggest
 
 HOOKS = {
@@ -48,8 +50,8 @@ class Registry:
             )
             try:
                 self.add_plugin(point.load(), package, version)
-            except Exception as error:  # it must stop only the pipelines that use it
-                self.broken[package] = f"{type(error).__name__}: {error}"
+            except (Exception, SystemExit) as error:  # it must stop only pipelines that use it
+                self.broken[package] = failure(error, point.module)
         for cls in classes:
             self.add(cls)
 
@@ -61,10 +63,15 @@ class Registry:
             raise PluginError(
                 f"{cls!r} must derive from an interface such as offpath.Detector, and have a name."
             )
+        if inspect.isabstract(cls):
+            missing = " and ".join(sorted(cls.__abstractmethods__))
+            raise PluginError(f'the {words(cls.role)} "{cls.name}" must define {missing}.')
         entry = Entry(cls, package or cls.__module__, version)
         rivals = self._entries[cls.role, cls.name]
-        # Running a notebook's cell again replaces the class that it defined.
-        rivals[:] = [r for r in rivals if _title(r) != _title(entry)] + [entry]
+        if package or not any(rival.cls is cls for rival in rivals):
+            # Running a notebook's cell again replaces the class that it defined.
+            rivals[:] = [r for r in rivals if r.cls is not cls and _title(r) != _title(entry)]
+            rivals.append(entry)
         return cls
 
     def add_plugin(self, plugin: object, package: str, version: str | None = None) -> None:
@@ -79,6 +86,8 @@ class Registry:
             raise PluginError(
                 f"{error}. The hooks are: {', '.join(sorted(set(HOOKS.values())))}."
             ) from None
+        if not self._manager.get_hookcallers(plugin):
+            raise PluginError("it has no register_* function marked with @offpath.hookimpl.")
 
     def entries(self, role: str) -> list[Entry]:
         for hook in getattr(self._manager.hook, HOOKS[role]).get_hookimpls():
@@ -91,34 +100,45 @@ class Registry:
         package, version = self._origins[hook.plugin_name]
         try:
             hook.function(lambda cls: self.add(cls, package, version))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if hook.plugin is builtin:
                 raise
-            self.broken[package] = f"{type(error).__name__}: {error}"
+            self.broken[package] = failure(error, hook.function.__module__)
 
     def find(self, role: str, name: str) -> Entry:
         known = self.entries(role)
         matches = [entry for entry in known if entry.cls.name == name]
         if len(matches) == 1:
             return matches[0]
-        kind = role.replace("_", " ")
+        kind = words(role)
         if matches:
             owners = " and ".join(map(_title, matches))
             raise PluginError(
                 f'the {kind} "{name}" is offered by both {owners}. Remove one of them.'
             )
-        failures = "".join(
-            f' The plugin "{p}" failed to load ({why}).' for p, why in self.broken.items()
-        )
         nearest = suggest(name, (entry.cls.name for entry in known))
         raise PluginError(
-            f'no {kind} named "{name}". {nearest} "offpath plugins" lists them.{failures}'
+            f'no {kind} named "{name}". {nearest} "offpath plugins" lists them.{self.failures()}'
+        )
+
+    def everything(self) -> list[Entry]:
+        return [entry for role in HOOKS for entry in self.entries(role)]
+
+    def failures(self) -> str:
+        """A sentence on each broken plugin, which may be why a name is missing."""
+        return "".join(
+            f' The plugin "{package}" failed to load: {why.rstrip(".")}.'
+            for package, why in self.broken.items()
         )
 
     def origin(self, cls: Any) -> Entry:
         """Where a class came from, even if it was handed over directly and never registered."""
         registered = (entry for entry in self.entries(cls.role) if entry.cls is cls)
         return next(registered, Entry(cls, cls.__module__, None))
+
+
+def words(role: str) -> str:
+    return role.replace("_", " ")
 
 
 def _title(entry: Entry) -> str:

@@ -13,6 +13,7 @@ from offpath.cli.evaluate import evaluate
 from offpath.cli.feedback import feedback
 from offpath.cli.fit import fit
 from offpath.cli.info import info
+from offpath.cli.plugins import plugins
 from offpath.cli.score import score, search
 from offpath.errors import InputError, OffpathWarning
 
@@ -31,6 +32,7 @@ commands.add_command(evaluate)
 commands.add_command(feedback)
 commands.add_command(fit)
 commands.add_command(info)
+commands.add_command(plugins)
 commands.add_command(score)
 commands.add_command(search)
 

@@ -1,5 +1,6 @@
 """What every part of a pipeline has in common."""
 
+import inspect
 from typing import Any, ClassVar, Self, TypeAlias
 
 from pydantic import (
@@ -9,6 +10,8 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
+
+from offpath.errors import PluginError
 
 Learned: TypeAlias = dict[str, Any]
 """What a component keeps in the model: NumPy arrays and JSON values, nested as it likes."""
@@ -34,6 +37,22 @@ class Component(BaseModel):
     """What `use:` calls it."""
     role: ClassVar[str]
     """Its kind, set by the interface that it derives from."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Refuses a parameter that would hide part of the interface, which pydantic allows."""
+        super().__init_subclass__(**options)
+        for key, annotation in inspect.get_annotations(cls).items():
+            if key.startswith("_") or key == "model_config" or "ClassVar" in str(annotation):
+                continue
+            for base in cls.__bases__:
+                if key in ("use", *getattr(base, "__class_vars__", ())) or (
+                    issubclass(base, Component) and hasattr(base, key)
+                ):
+                    raise PluginError(
+                        f'{cls.__name__} declares a parameter "{key}", but {base.__name__} has its '
+                        f'own use for that name. Rename the parameter or, to set "{key}" itself, '
+                        "leave out the annotation."
+                    )
 
     @model_validator(mode="wrap")
     @classmethod
