@@ -3,6 +3,8 @@
 namespace offpath::bindings {
 
 void bind_dispatch(pybind11::module_& module);
+void bind_ensemble(pybind11::module_& module);
+void bind_fields(pybind11::module_& module);
 void bind_geometry(pybind11::module_& module);
 void bind_model(pybind11::module_& module);
 void bind_monitor(pybind11::module_& module);
@@ -14,6 +16,8 @@ void bind_replay(pybind11::module_& module);
 PYBIND11_MODULE(_core, module) {
   using namespace offpath::bindings;
   bind_dispatch(module);
+  bind_ensemble(module);
+  bind_fields(module);
   bind_geometry(module);
   bind_model(module);
   bind_monitor(module);

@@ -1,9 +1,10 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike, NDArray
 
 from offpath.arrays import Flags, Floats, Ints, Records
+from offpath.classifiers.fields import Fields
 from offpath.tracks import Tracks
 
 def instruction_sets() -> list[str]: ...
@@ -58,6 +59,24 @@ def trace(
 ) -> tuple[Ints, Ints, Ints, Floats, Floats]: ...
 def explain(model: Model, tracks: Tracks, jobs: int, /) -> dict[str, Any]: ...
 def threshold(model: Model, /) -> float: ...
+
+MAX_FIELDS: int
+MAX_CLASSES: int
+LEAST_END: float
+ROUTE_FEATURES: slice
+MOTION_FEATURES: slice
+TRAIL_FEATURES: slice
+
+class FieldSteps:
+    def __init__(self, ticks: Floats, offsets: Ints, /) -> None: ...
+
+def field_log_likelihoods(classes: Sequence[Fields], steps: FieldSteps, jobs: int, /) -> Floats: ...
+def field_posteriors(fields: Fields, steps: FieldSteps, jobs: int, /) -> Floats: ...
+def field_expectations(fields: Fields, steps: FieldSteps, jobs: int, /) -> dict[str, Any]: ...
+def describe_cuts(ticks: Floats, cuts: Ints, pace: float, /) -> Floats: ...
+def consult_panel(
+    panel: ModelFile, ticks: Floats, cuts: Ints, jobs: int, /
+) -> tuple[Floats, Floats]: ...
 
 class Monitor:
     false_alarm_rate: float

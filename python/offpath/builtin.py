@@ -5,6 +5,8 @@ from offpath.hooks import Register, hookimpl
 
 @hookimpl
 def register_components(register: Register) -> None:
+    from offpath.classifiers.ensemble import Ensemble
+    from offpath.classifiers.vector_fields import VectorFields
     from offpath.detectors.exemplars import Exemplars
     from offpath.detectors.flow import Flow
     from offpath.detectors.goal_filter import GoalFilter
@@ -13,6 +15,7 @@ def register_components(register: Register) -> None:
     from offpath.preprocess.kalman import Kalman
     from offpath.scenes.gmm_regions import GmmRegions
     from offpath.selectors.criteria import Aic, Bic
+    from offpath.selectors.discriminative import Exhaustive, ModifiedBic
     from offpath.transitions.markov import Markov
 
     register(Despike)
@@ -21,6 +24,10 @@ def register_components(register: Register) -> None:
     register(Markov)
     register(Aic)
     register(Bic)
+    register(ModifiedBic)
+    register(Exhaustive)
+    register(VectorFields)
+    register(Ensemble)
     register(GoalFilter)
     register(Flow)
     register(Exemplars)

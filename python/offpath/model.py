@@ -30,6 +30,7 @@ from offpath.settings import InputSettings
 from offpath.tracks import Tracks
 
 if TYPE_CHECKING:
+    from offpath.classifiers.activities import Activity
     from offpath.evaluation import Evaluation
     from offpath.registry import Registry
 
@@ -80,6 +81,13 @@ class Model:
     @property
     def classes(self) -> list[str]:
         return list(self.document["classifier"]["classes"]) if self.document["classifier"] else []
+
+    @property
+    def activities(self) -> dict[str, "Activity"]:
+        """Each class's vector fields, by label: to draw, to sample, or to see which is active."""
+        from offpath.classifiers.activities import read_activities
+
+        return read_activities(self.document["classifier"], self.frame, self.trace)
 
     @property
     def channels(self) -> list[str]:

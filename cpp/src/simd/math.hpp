@@ -30,19 +30,24 @@ OFFPATH_INLINE T greater(T a, T b) {
   return a > b ? a : b;
 }
 
+// 2^f for f in [-0.5, 0.5].
+template <class F>
+OFFPATH_INLINE F exact_exp2_fraction(F f) {
+  const F f2 = f * f;
+  const F low = 1.0f + f * 0.693147188f;
+  const F middle = 0.240222119f + f * 0.0555035711f;
+  const F high = 0.00967076787f + f * 0.00133908634f;
+  return low + f2 * (middle + f2 * high);
+}
+
 // e^x with a relative error under 1e-6 for |x| < 10. Arguments are clamped to [-87, 87].
 template <class F>
 OFFPATH_INLINE F exact_exp(F x) {
   using I = typename BitsOf<F>::type;
   const F power = lesser(greater(x, F{} - 87.0f), F{} + 87.0f) * 1.44269504f;
   const F rounded = power + 12582912.0f;  // adding 1.5 * 2^23 leaves the integer in the low bits
-  const F f = power - (rounded - 12582912.0f);
-  const F f2 = f * f;
-  const F low = 1.0f + f * 0.693147188f;
-  const F middle = 0.240222119f + f * 0.0555035711f;
-  const F high = 0.00967076787f + f * 0.00133908634f;
   const F scale = __builtin_bit_cast(F, (__builtin_bit_cast(I, rounded) - 0x4B400000 + 127) << 23);
-  return (low + f2 * (middle + f2 * high)) * scale;
+  return exact_exp2_fraction(power - (rounded - 12582912.0f)) * scale;
 }
 
 // ln x to about one part in 1e7. Arguments under the least normal float count as that float.

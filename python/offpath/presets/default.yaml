@@ -10,4 +10,5 @@ detectors:
   pace: {}
   dwell: {}
   directness: {}
+classifier: {use: ensemble}
 alerts: {false_alarm_rate: 0.01, power: 3}

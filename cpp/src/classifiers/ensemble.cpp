@@ -1,0 +1,79 @@
+#include "classifiers/ensemble.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "classifiers/softmax.hpp"
+
+namespace offpath {
+namespace {
+
+constexpr float kMatureAge = 8;     // ticks, at which a track is half young and half mature
+constexpr float kLeastScore = -30;  // so that the other experts can outvote any one
+
+}  // namespace
+
+Panel::Panel(const Part& learned)
+    : bank_(FieldBank::read(learned)), pace_(float(learned.positive("pace"))) {
+  learned.require(classes() <= kMaxClasses, "there are too many classes");
+  for (const Part& expert : learned.children("experts")) {
+    experts_.push_back(make_expert(expert, int(classes())));
+  }
+}
+
+Sketch& Panel::sketch(void* state) const {
+  return *reinterpret_cast<Sketch*>(static_cast<char*>(state) + bank_.state_size());
+}
+
+void Panel::advance(const Batch& batch) const {
+  bank_.advance(batch);
+  for (size_t i = 0; i < batch.size; ++i) sketch(batch.states[i]).add(batch.ticks[i], pace_);
+}
+
+void Panel::end(const Batch& batch) const {
+  bank_.end(batch);
+  for (size_t i = 0; i < batch.size; ++i) sketch(batch.states[i]).end(batch.ticks[i], pace_);
+}
+
+Phases Panel::phases(void* state) const {
+  if (sketch(state).ended()) return {0, 0, 1};
+  const float young = kMatureAge / (sketch(state).age() + kMatureAge);
+  return {young, 1 - young, 0};
+}
+
+void Panel::score(size_t expert, void* state, const Features& features, float* out) const {
+  const std::span scores(out, classes());
+  if (expert == 0) {
+    // Steps are far from independent, and some are wild, so take their mean and compress it.
+    bank_.log_ratios(state, out);
+    const float per_tick = 1 / std::max(sketch(state).age(), 1.0f);
+    for (float& score : scores) score = -exact_log(1 - score * per_tick);
+  } else {
+    experts_[expert - 1]->score(features, out);
+  }
+  float most = -1e30f;
+  for (float score : scores) most = greater(score, most);
+  for (float& score : scores) score = greater(score - most, kLeastScore);
+}
+
+Ensemble::Ensemble(const Part& learned)
+    : panel_(learned),
+      weights_(learned.floats("weights", {int(panel_.size()), int(Phases().size())})),
+      doubt_(float(learned.number("doubt", 0, 1))) {}
+
+void Ensemble::probabilities(const Batch& batch, float* out) const {
+  const size_t count = classes();
+  for (size_t i = 0; i < batch.size; ++i, out += count) {
+    const Phases phases = panel_.phases(batch.states[i]);
+    std::fill_n(out, count, 0.0f);
+    panel_.consult(batch.states[i], [&](size_t expert, const float* scores) {
+      const float* weights = &weights_[expert * phases.size()];
+      const float weight = std::inner_product(phases.begin(), phases.end(), weights, 0.0f);
+      for (size_t c = 0; c < count; ++c) out[c] += weight * scores[c];
+    });
+    softmax({out, count});
+    for (size_t c = 0; c < count; ++c) out[c] += doubt_ * (1 / float(count) - out[c]);
+  }
+}
+
+}  // namespace offpath

@@ -1,0 +1,19 @@
+// The ensemble's experts. offpath/classifiers/experts/ has what each of them learns, and why.
+#pragma once
+
+#include "classifiers/sketch.hpp"
+
+namespace offpath {
+
+inline constexpr int kMaxClasses = 512;  // so that an ensemble's working memory fits on the stack
+
+class Expert {
+ public:
+  virtual ~Expert() = default;
+  // Writes a score for each class: a log-probability, on a scale and from a zero of its own.
+  virtual void score(const Features& features, float* out) const = 0;
+};
+
+std::unique_ptr<Expert> make_expert(const Part& learned, int classes);
+
+}  // namespace offpath

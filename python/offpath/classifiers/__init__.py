@@ -1,0 +1,1 @@
+"""Classifiers: which activity a track is."""

@@ -1,0 +1,75 @@
+"""Parts of labelled tracks, as the monitor will meet them.
+
+A classifier that learned only from whole tracks would know nothing of a track in progress, nor of
+one that the tracker lost and found again. So each track is cut in many ways, and each kind of cut
+is weighted by how much it matters.
+"""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from offpath import _core
+from offpath.arrays import Flags, Floats, Ints
+from offpath.paths import Paths
+
+WHOLE, TRIMMED, PREFIX, LATE, BROKEN = range(5)
+KIND_WEIGHTS = np.array([0.25, 0.2, 0.35, 0.07, 0.13])
+STAGES = 5  # complete, begun late, and each third of the way
+LONG = 2000  # ticks; a longer track is cut fewer times
+
+
+@dataclass(frozen=True, eq=False)
+class Cuts:
+    spans: Ints
+    """Shape (cuts, 3): the first row of ticks, the last, and whether the track then ended."""
+    track: Ints
+    label: Ints
+    kind: Ints
+    stage: Ints
+    """Groups the cuts of a class that look alike."""
+    weight: Floats
+    features: Floats
+    """As `Features` in cpp/src/classifiers/sketch.hpp lays them out."""
+
+    def __len__(self) -> int:
+        return len(self.track)
+
+    def __getitem__(self, chosen: Ints | Flags) -> "Cuts":
+        return Cuts(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+
+def tick_rows(paths: Paths) -> Floats:
+    """Each path's ticks and then its last point, as the rows that cuts refer to."""
+    ticks = np.insert(paths.ticks, paths.offsets[1:], paths.last)
+    return ticks.view(np.float32).reshape(len(ticks), -1)
+
+
+def cut(
+    paths: Paths, labels: Ints, weights: Floats, pace: float, rounds: int, rng: np.random.Generator
+) -> Cuts:
+    """Each path whole, and in each round with its ends trimmed, as a prefix and as a fragment."""
+    count, lengths = len(paths), np.diff(paths.offsets)
+    zero, one = np.zeros(count), np.ones(count)
+    shares = [(zero, one, WHOLE)]
+    for turn in range(rounds):
+        late = rng.uniform(0, 0.5, count) * (rng.random(count) < 0.7)
+        shares += [
+            (rng.uniform(0, 0.08, count), rng.uniform(0.92, 1, count), TRIMMED),
+            (zero, (turn + rng.random(count)) / rounds, PREFIX),
+            (late, np.minimum(rng.uniform(late + 0.15, 1.1), 1), BROKEN if turn % 2 else LATE),
+        ]
+    begin, end, kinds = zip(*shares, strict=True)
+    track, kind = np.tile(np.arange(count), len(shares)), np.repeat(kinds, count)
+    start, stop, last_tick = np.concatenate(begin), np.concatenate(end), lengths[track] - 1
+    first, last = np.floor(start * last_tick), np.round(stop * last_tick) + (kind == WHOLE)
+    base = paths.offsets[track] + track
+    ended = np.isin(kind, (WHOLE, TRIMMED, BROKEN))
+    spans = np.column_stack([base + first, base + last, ended]).astype(np.int64)
+    stage = np.select([kind <= TRIMMED, first > 0], [0, 1], 2 + np.minimum(3 * stop, 2).astype(int))
+    weight = weights[track] * (KIND_WEIGHTS / np.bincount(kinds))[kind]
+
+    kept = (kind == WHOLE) | (rng.random(len(track)) * lengths[track] < LONG)
+    spans, track = spans[kept], track[kept]
+    features = _core.describe_cuts(tick_rows(paths), spans, pace)
+    return Cuts(spans, track, labels[track], kind[kept], stage[kept], weight[kept], features)

@@ -1,0 +1,150 @@
+"""The default classifier: vector fields and six other experts, pooled on held-out tracks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from offpath import _core
+from offpath.arrays import Flags, Floats, Ints
+from offpath.classifiers.cuts import Cuts, cut, tick_rows
+from offpath.classifiers.experts.densities import learn_occupancy, learn_prior, learn_shapes
+from offpath.classifiers.experts.forest import learn_forest
+from offpath.classifiers.experts.network import average_networks, learn_network
+from offpath.classifiers.field_learning import FieldLearner
+from offpath.classifiers.fields import Steps, keep_fields
+from offpath.classifiers.pooling import learn_weights
+from offpath.components.base import Learned
+from offpath.components.classifier import Classifier
+from offpath.components.training import Training
+from offpath.errors import InputError
+from offpath.grid import Grid
+from offpath.packing import pack
+
+MOST_TRACKS = 20_000  # past this, the largest classes are thinned
+MOST_JUDGED = 5_000  # cuts of each fold that the weights are learned on
+SMOOTHNESS, ITERATIONS = 3, 10  # of the fields
+
+
+class Ensemble(Classifier):
+    """Pools vector fields with experts on where a class goes, its route and its pace.
+
+    It learns from whole tracks and from parts of them, and its probabilities are calibrated, for
+    tracks in progress too.
+    """
+
+    name = "ensemble"
+    runtime = "builtin"
+
+    folds: int = Field(default=5, ge=2, le=16)
+    """Each expert is judged on this many folds of tracks that it did not learn from."""
+    fields: int = Field(default=2, ge=1, le=_core.MAX_FIELDS)
+    """Vector fields for each class."""
+    grid: int = Field(default=11, ge=2, le=64)
+    """The fields' nodes along each side of the scene."""
+    occupancy_grid: int = Field(default=80, ge=2, le=256)
+    """The same for the map of where each class goes. A lane should be two cells wide or more."""
+    units: int = Field(default=64, ge=1, le=256)
+    """Hidden units of each fold's network."""
+    trees: int = Field(default=32, ge=1, le=1024)
+    """Trees in the forest."""
+
+    def fit(self, data: Training, labels: Ints, classes: Sequence[str]) -> Learned:
+        if len(classes) > _core.MAX_CLASSES:
+            raise InputError(
+                f"the tracks have {len(classes):,} different labels, and the limit is "
+                f"{_core.MAX_CLASSES}. A label names an activity; rename the column if it does not."
+            )
+        rng = data.rng()
+        kept, weights = _thin(labels, rng)
+        paths, labels = data.paths[kept], labels[kept]
+        steps = Steps.of(paths)
+        pace = max(float(np.hypot(*steps.velocity.T).sum()) / max(steps.count, 1), 1e-6)
+        rounds = 2 * int(np.clip(3000 // len(paths), 1, 12))
+        teacher = _Teacher(
+            self,
+            FieldLearner.scaled_to(steps, self.grid, SMOOTHNESS, data.jobs),
+            Grid.over(paths.xy, self.occupancy_grid, margin=0.05),
+            steps,
+            labels,
+            len(classes),
+            cut(paths, labels, weights, pace, rounds, rng),
+            pace,
+        )
+
+        fold, rows = _deal(labels, self.folds, rng), tick_rows(paths)
+        cuts, networks, judged, heard = teacher.cuts, [], [], []
+        for number in range(self.folds):
+            networks.append(teacher.network(fold != number, rng))
+            panel = _core.ModelFile(pack(teacher.panel(fold != number, networks[-1], rng)))
+            judged.append(rng.permutation(np.flatnonzero(fold[cuts.track] == number))[:MOST_JUDGED])
+            heard.append(_core.consult_panel(panel, rows, cuts.spans[judged[-1]], data.jobs))
+        scores, phases = map(np.concatenate, zip(*heard, strict=True))
+        held, doubt = cuts[np.concatenate(judged)], 1 / (len(paths) + 2)
+        return {
+            **teacher.panel(np.ones(len(paths), bool), average_networks(networks), rng),
+            "weights": learn_weights(scores, phases, held.label, held.weight, len(paths), doubt),
+            "doubt": doubt,
+        }
+
+
+@dataclass(frozen=True)
+class _Teacher:
+    """Teaches the experts from some of the tracks."""
+
+    settings: Ensemble
+    learner: FieldLearner
+    fine_grid: Grid
+    steps: Steps
+    labels: Ints
+    classes: int
+    cuts: Cuts
+    pace: float
+
+    def network(self, tracks: Flags, rng: np.random.Generator) -> Learned:
+        steps = int(np.clip(np.count_nonzero(tracks), 800, 8000))
+        cuts = self.cuts[tracks[self.cuts.track]]
+        return learn_network(cuts, self.classes, self.settings.units, steps, rng)
+
+    def panel(self, tracks: Flags, network: Learned, rng: np.random.Generator) -> Learned:
+        cuts, classes = self.cuts[tracks[self.cuts.track]], self.classes
+        members = [self.steps[tracks & (self.labels == code)] for code in range(classes)]
+        fields = [
+            self.learner.fit(own, self.settings.fields, rng, 1, ITERATIONS).fields
+            for own in members
+        ]
+        motion_units = cuts.features[:, _core.MOTION_FEATURES].std(0) + 1e-2
+        experts = {
+            "network": network,
+            "forest": learn_forest(cuts, self.settings.trees, rng),
+            "route": learn_shapes(cuts, classes, _core.ROUTE_FEATURES, 1.0),
+            "motion": learn_shapes(cuts, classes, _core.MOTION_FEATURES, motion_units),
+            "occupancy": learn_occupancy(cuts, classes, self.fine_grid),
+            "prior": learn_prior(cuts, classes),
+        }
+        return {
+            **keep_fields(fields, members),
+            "pace": self.pace,
+            "experts": [{"name": name, **expert} for name, expert in experts.items()],
+        }
+
+
+def _ranks(labels: Ints, rng: np.random.Generator) -> Ints:
+    """Each track's place when the classes follow one another, each in a random order."""
+    return np.argsort(np.lexsort((rng.random(len(labels)), labels)))
+
+
+def _thin(labels: Ints, rng: np.random.Generator) -> tuple[Flags, Floats]:
+    """The tracks to learn from, and how many each of those stands for."""
+    sizes = np.bincount(labels)
+    cap = int(sizes.max())
+    while np.minimum(sizes, cap).sum() > MOST_TRACKS:
+        cap = int(0.95 * cap)
+    kept = _ranks(labels, rng) - (np.cumsum(sizes) - sizes)[labels] < cap
+    return kept, np.maximum(sizes / cap, 1)[labels[kept]]
+
+
+def _deal(labels: Ints, folds: int, rng: np.random.Generator) -> Ints:
+    """Each track's fold. The only track of a class has none, as it cannot be held out."""
+    return np.where(np.bincount(labels)[labels] > 1, _ranks(labels, rng) % folds, -1)

@@ -1,0 +1,75 @@
+"""Experts that describe each class on its own, and so can learn one from a track or two."""
+
+import numpy as np
+
+from offpath import _core
+from offpath.arrays import Floats
+from offpath.classifiers.cuts import STAGES, WHOLE, Cuts
+from offpath.components.base import Learned
+from offpath.grid import Grid
+
+FREEDOM = 5  # of the Student-t densities
+POOLED_TRACKS = 2  # how many tracks of its own the other classes' covariance is worth to a class
+RIDGE = 0.02  # of the mean variance, added in every direction
+# The chance of each stage, for a track in progress and for one that has ended.
+STAGE_CHANCES = np.array([[0.05, 0.1, *[0.85 / 3] * 3], [0.8, 0.1, *[0.1 / 3] * 3]])
+
+
+def learn_shapes(cuts: Cuts, classes: int, columns: slice, units: Floats | float) -> Learned:
+    """For each class and stage, a Student-t density over some features, measured in `units`.
+
+    The covariance is full, so a track that keeps to one side of its route is near, and one that
+    crosses from side to side is far.
+    """
+    values = cuts.features[:, columns].astype(float) / units
+    size = values.shape[1]
+    tracks = np.bincount(cuts.label[cuts.kind == WHOLE], minlength=classes)[:, None, None]
+    stages = []
+    for stage in range(STAGES):
+        members = [values[(cuts.stage == stage) & (cuts.label == code)] for code in range(classes)]
+        # A class whose tracks are too short to have this stage uses all its cuts.
+        members = [own if len(own) else values[cuts.label == c] for c, own in enumerate(members)]
+        means = np.array([own.mean(0) for own in members])
+        scatter = np.array([np.cov(own.T, bias=True) for own in members])
+        pooled = np.sum(tracks * scatter, axis=0) / tracks.sum()
+        covariance = (tracks * scatter + POOLED_TRACKS * pooled) / (tracks + POOLED_TRACKS)
+        ridge = RIDGE * np.trace(covariance, axis1=1, axis2=2) / size + 1e-8
+        whiten = np.linalg.inv(np.linalg.cholesky(covariance + ridge[:, None, None] * np.eye(size)))
+        affine = np.concatenate([-whiten @ means[..., None], whiten / units], axis=2)
+        log_scale = np.log(np.diagonal(whiten, axis1=1, axis2=2)).sum(1)
+        stages.append(
+            {
+                "whiten": affine.T.reshape(1 + size, size * classes).astype(np.float32),
+                "log_weight": (np.log(STAGE_CHANCES[:, [stage]]) + log_scale).astype(np.float32),
+            }
+        )
+    return {
+        "kind": "shapes",
+        "first": columns.start,
+        "size": size,
+        "freedom": FREEDOM,
+        "stages": stages,
+    }
+
+
+def learn_occupancy(cuts: Cuts, classes: int, grid: Grid) -> Learned:
+    """Where each class goes, which tells parallel lanes apart. Waiting somewhere adds nothing."""
+    from scipy.ndimage import gaussian_filter
+
+    complete, side = cuts.stage == 0, grid.side
+    trails, labels = cuts.features[complete, _core.TRAIL_FEATURES], cuts.label[complete]
+    counts = np.array([grid.spread(trails[labels == c].reshape(-1, 2)) for c in range(classes)])
+    shares = (counts / counts.sum(1, keepdims=True)).reshape(classes, side, side)
+    near, far = (gaussian_filter(shares, (0, cells, cells)) for cells in (1, 3))
+    density = (near + 0.05 * far + 0.01 / len(grid)).reshape(classes, -1)
+    return {
+        "kind": "occupancy",
+        "grid": grid.learned(),
+        "log_density": np.log(density.T).astype(np.float32),
+    }
+
+
+def learn_prior(cuts: Cuts, classes: int) -> Learned:
+    """How common each class is."""
+    shares = np.bincount(cuts.label, cuts.weight, classes) / cuts.weight.sum()
+    return {"kind": "prior", "log_share": np.log(shares).astype(np.float32)}
