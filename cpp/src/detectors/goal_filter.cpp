@@ -127,8 +127,9 @@ class GoalFilter final : public Detector {
     for (int state = 0; state < states; ++state) {
       learned.require(offsets[state] < offsets[state + 1], "every state needs a next state");
       const Regions::Region& goal = regions_[goals_[state]];
-      segments_.push_back({goal.mean.x, goal.mean.y, goal.xx, goal.yx, goal.yy, speeds[2 * state],
-                           speeds[2 * state + 1], int32_t(turnings_.size())});
+      segments_.push_back({goal.mean.x, goal.mean.y, goal.xx, goal.yx, goal.yy,
+                           pack_pace(speeds[2 * state], speeds[2 * state + 1]),
+                           int32_t(turnings_.size())});
       float below = 0;
       for (int k = offsets[state]; k < offsets[state + 1]; ++k)
         turnings_.push_back({below += probabilities[k], next[k]});

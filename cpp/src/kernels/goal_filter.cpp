@@ -2,6 +2,9 @@
 // vector width draw the same cloud. Resampling is systematic and has no branch that depends on a
 // weight. Each particle marks where its copies begin, a running maximum spreads the marks, and
 // since the ancestors then rise, a vector's worth of them lie close together in memory.
+//
+// The work is cut into short loops on purpose: their iterations overlap in the processor, where one
+// long chain of dependent steps would not.
 #include "kernels/goal_filter.hpp"
 
 #include "simd/across.hpp"
@@ -22,8 +25,8 @@ int travel(const FilterStep& step, const float* cloud, float* moved, float* spar
     Floats p[kParticleFields];
 #pragma GCC unroll 8
     for (int field = 0; field < kParticleFields; ++field) p[field] = load(cloud + field * n + i);
-    const Floats speed =
-        greater(p[kSpeedMean] + p[kSpeedSd] * load(draws + i), Floats{}) * scale + offset;
+    const Floats mean = Floats(Ints(p[kPace]) & ~0xFFFF), sd = Floats(Ints(p[kPace]) << 16);
+    const Floats speed = at_least(mean + sd * load(draws + i), Floats{}) * scale + offset;
     const Floats dx = p[kGoalX] - p[kX], dy = p[kGoalY] - p[kY];
     const Floats distance = root(dx * dx + dy * dy + kTiny), share = speed / distance;
     p[kX] += share * dx;
@@ -31,14 +34,7 @@ int travel(const FilterStep& step, const float* cloud, float* moved, float* spar
 #pragma GCC unroll 8
     for (int field = 0; field < kParticleFields; ++field) store(moved + field * n + i, p[field]);
     store(spare + i, speed - distance);
-    unsigned lanes = set_lanes(speed >= distance);
-#if defined(__AVX512F__)
-    store(arrivals + arrived,
-          Ints(_mm512_maskz_compress_epi32(lanes, __m512i(lane_numbers() + i))));
-    arrived += __builtin_popcount(lanes);
-#else
-    for (; lanes; lanes &= lanes - 1) arrivals[arrived++] = i + __builtin_ctz(lanes);
-#endif
+    arrived += list_lanes(speed >= distance, i, arrivals + arrived);
   }
   return arrived;
 }
@@ -59,8 +55,7 @@ void turn(const FilterStep& step, int i, float spare, float* moved) {
 // Adds process noise, and finds each particle's squared distance to the observation and the least.
 float jostle(const FilterStep step, float* moved, float* distances) {
   float *xs = moved + kX * step.particles, *ys = moved + kY * step.particles;
-  const Floats far = splat(1e30f);
-  Floats least = far;
+  Ints least = Ints(splat(1e30f));  // floats that are not negative are in the order of their bits
   for (int i = 0; i < step.particles; i += kLanes) {
     const Floats u = load(step.x_draws + i), v = load(step.y_draws + i);
     const Floats x = load(xs + i) + step.process.xx * u;
@@ -69,69 +64,95 @@ float jostle(const FilterStep step, float* moved, float* distances) {
     store(ys + i, y);
     const Floats a = step.whitening.xx * (x - step.x);
     const Floats b = step.whitening.yx * (x - step.x) + step.whitening.yy * (y - step.y);
-    const Floats distance = lesser(a * a + b * b, far);  // also takes the place of a NaN
+    const Floats distance = at_most(a * a + b * b, splat(1e30f));  // also takes a NaN's place
     store(distances + i, distance);
-    least = lesser(distance, least);
+    least = lesser(Ints(distance), least);
   }
-  float nearest = least[0];
-  for (int lane = 1; lane < kLanes; ++lane) nearest = lesser(least[lane], nearest);
-  return nearest;
+  const Ints complement =
+      spread_last(scan(INT32_MAX - least, [](Ints a, Ints b) { return greater(a, b); }));
+  return __builtin_bit_cast(float, INT32_MAX - complement[0]);
 }
 
-// Turns the distances, in place, into where each particle's copies end.
-void allot(const FilterStep& step, float nearest, float* distances) {
-  const int n = step.particles;
-  const float unit = float((1 << 30) / n);
+// 2^(bits + power) rounded down, for powers up to 0. It is good to 4 parts in a million, about as
+// fine as the integers that it gives, and half the work of exact_exp.
+OFFPATH_INLINE Ints weight(Floats power, int bits) {
+  power = at_least(power, splat(-32));
+  const Floats rounded =
+      power + 12582912.0f;  // adding 1.5 * 2^23 leaves the integer in the low bits
+  const Floats f = power - (rounded - 12582912.0f), f2 = f * f;
+  const float unit = float(1 << bits);
+  const Floats fraction =
+      (unit + f * (unit * 0.693124190f)) +
+      f2 * (unit * 0.240240990f + f * (unit * 0.0559064247f) + f2 * (unit * 0.00958285304f));
+  return truncate(Floats(Ints(fraction) + (Ints(rounded) << 23)));
+}
+
+// Turns the distances, in place, into where each particle's copies end, and clears the marks.
+void allot(const FilterStep& step, float nearest, float* distances, int32_t* marks) {
+  const int n = step.particles, bits = __builtin_clz(n - 1) - 2;  // so that the sum is under 2^31
+  for (int i = 0; i < n; i += kLanes) {
+    store(distances + i, Floats(weight(0.721347520f * (nearest - load(distances + i)), bits)));
+  }
   Ints total = {};
   for (int i = 0; i < n; i += kLanes) {
-    const Ints weights = truncate(exact_exp(0.5f * (nearest - load(distances + i))) * unit);
-    const Ints sums = scan(weights, [](Ints a, Ints b) { return a + b; });
+    const Ints sums = scan(Ints(load(distances + i)), [](Ints a, Ints b) { return a + b; });
     store(distances + i, to_floats(sums + total));
     total += spread_last(sums);
   }
   const float copies = float(n) / float(total[0]), draw = step.resampling_draw;
   for (int i = 0; i < n; i += kLanes) {
     store(distances + i, Floats(lesser(truncate(load(distances + i) * copies + draw), Ints{} + n)));
+    store(marks + i, Ints{});
   }
 }
 
-void resample(int n, const float* ends, const float* moved, int32_t* marks, float* cloud) {
-  for (int i = 0; i < n; i += kLanes) store(marks + i, Ints{});
+// Leaves each new particle's ancestor in `marks`.
+void find_ancestors(int n, const float* ends, int32_t* marks) {
   // Of the particles whose copies begin at one place, only the last has any, and it writes last.
+  for (int i = 0; i < n; i += kParticleMultiple) {
 #pragma GCC unroll 8
-  for (int i = 1; i < n; ++i) {
-    int32_t begin;
-    __builtin_memcpy(&begin, ends + i - 1, 4);
-    marks[begin] = i;
+    for (int k = i; k < i + kParticleMultiple; k += 2) {
+      uint64_t pair;
+      __builtin_memcpy(&pair, ends + k, 8);
+      marks[uint32_t(pair)] = k + 1;
+      marks[pair >> 32] = k + 2;
+    }
   }
   Ints before = {};
   for (int i = 0; i < n; i += kLanes) {
     const Ints local = scan(load(marks + i), [](Ints a, Ints b) { return greater(a, b); });
-    store(marks + i, greater(local, before));
+    store(marks + i, lesser(greater(local, before), Ints{} + (n - 1)));
     before = greater(before, spread_last(local));
   }
+}
+
+void copy_ancestors(int n, const int32_t* ancestors, const float* moved, float* cloud) {
   for (int i = 0; i < n; i += kLanes) {
+    Floats p[kParticleFields];
 #if defined(__AVX2__)
-    const Ints ancestors = load(marks + i);
-    Floats p[kParticleFields] = {};
-    for (unsigned wanted = 1; wanted;) {  // one window as a rule
-      const int first = marks[i + __builtin_ctz(wanted)];
-      const Ints index = ancestors - first;
+    const int first = ancestors[i];
+    Ints index = load(ancestors + i) - first;
+#pragma GCC unroll 8
+    for (int field = 0; field < kParticleFields; ++field)
+      p[field] = pick(moved + field * n + first, index);
+    while (const unsigned beyond = set_lanes(index >= 2 * kLanes)) {  // seldom
+      const int next = ancestors[i + __builtin_ctz(beyond)];
+      index = load(ancestors + i) - next;
 #pragma GCC unroll 8
       for (int field = 0; field < kParticleFields; ++field) {
-        p[field] = index >= 0 ? pick(moved + field * n + first, index) : p[field];
+        p[field] = index >= 0 ? pick(moved + field * n + next, index) : p[field];
       }
-      wanted = set_lanes(index >= 2 * kLanes);
     }
-#pragma GCC unroll 8
-    for (int field = 0; field < kParticleFields; ++field) store(cloud + field * n + i, p[field]);
 #else
-    const int a = marks[i], b = marks[i + 1], c = marks[i + 2], d = marks[i + 3];
+    const int a = ancestors[i], b = ancestors[i + 1], c = ancestors[i + 2], d = ancestors[i + 3];
+#pragma GCC unroll 8
     for (int field = 0; field < kParticleFields; ++field) {
       const float* from = moved + field * n;
-      store(cloud + field * n + i, Floats{from[a], from[b], from[c], from[d]});
+      p[field] = Floats{from[a], from[b], from[c], from[d]};
     }
 #endif
+#pragma GCC unroll 8
+    for (int field = 0; field < kParticleFields; ++field) store(cloud + field * n + i, p[field]);
   }
 }
 
@@ -144,8 +165,9 @@ float filter_step(const FilterStep& step, float* cloud, float* scratch) {
   const int arrived = travel(step, cloud, moved, work, indices);
   for (int k = 0; k < arrived; ++k) turn(step, indices[k], work[indices[k]], moved);
   const float nearest = jostle(step, moved, work);
-  allot(step, nearest, work);
-  resample(n, work, moved, indices, cloud);
+  allot(step, nearest, work, indices);
+  find_ancestors(n, work, indices);
+  copy_ancestors(n, indices, moved, cloud);
   return nearest;
 }
 

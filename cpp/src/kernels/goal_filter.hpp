@@ -7,17 +7,24 @@
 
 namespace offpath {
 
-// A cloud is kParticleFields arrays, each with a value for every particle. The state is an int32.
-enum ParticleField { kX, kY, kGoalX, kGoalY, kSpeedMean, kSpeedSd, kState, kParticleFields };
+// A cloud is kParticleFields arrays, each with a value for every particle. The state is an
+// int32, and the pace is what pack_pace gives.
+enum ParticleField { kX, kY, kGoalX, kGoalY, kPace, kState, kParticleFields };
 inline constexpr int kParticleMultiple = 16;  // the widest vector
 
 // A state of the transition table: a path segment, with what is remembered of those before it.
 struct Segment {
   float goal_x, goal_y;
   float xx, yx, yy;  // the lower Cholesky factor of the goal region's covariance
-  float speed_mean, speed_sd;
+  uint32_t pace;
   int32_t first_turning;  // its choices of next state
 };
+
+// The upper halves of two floats. Resampling is bound by the words that it moves, and a speed known
+// to 0.4% is known well enough.
+constexpr uint32_t pack_pace(float mean, float sd) {
+  return (__builtin_bit_cast(uint32_t, mean) & 0xFFFF0000) | __builtin_bit_cast(uint32_t, sd) >> 16;
+}
 
 struct Turning {
   float below;  // taken if a uniform draw is under this; over 1 for a segment's last choice
@@ -53,8 +60,7 @@ constexpr int filter_scratch_floats(int particles) {
   const float u = step.goal_x_draws[i], v = step.goal_y_draws[i];
   cloud[kGoalX * n + i] = segment.goal_x + segment.xx * u;
   cloud[kGoalY * n + i] = segment.goal_y + (segment.yx * u + segment.yy * v);
-  cloud[kSpeedMean * n + i] = segment.speed_mean;
-  cloud[kSpeedSd * n + i] = segment.speed_sd;
+  __builtin_memcpy(cloud + kPace * n + i, &segment.pace, 4);
   __builtin_memcpy(cloud + kState * n + i, &state, 4);
 }
 

@@ -43,6 +43,20 @@ OFFPATH_INLINE Ints scan(Ints v, Combine combine) {
   return v;
 }
 
+// Writes first + lane for each lane where a comparison holds, and returns their number. There must
+// be room for a whole vector.
+OFFPATH_INLINE int list_lanes(Ints holds, int first, int32_t* list) {
+  unsigned lanes = set_lanes(holds);
+#if defined(__AVX512F__)
+  store(list, Ints(_mm512_maskz_compress_epi32(lanes, __m512i(lane_numbers() + first))));
+  return __builtin_popcount(lanes);
+#else
+  int count = 0;
+  for (; lanes; lanes &= lanes - 1) list[count++] = first + __builtin_ctz(lanes);
+  return count;
+#endif
+}
+
 #if defined(__AVX2__)
 // window[index] for indices under 2 * kLanes: two loads and a shuffle, far quicker than a gather.
 OFFPATH_INLINE Floats pick(const float* window, Ints index) {

@@ -58,6 +58,27 @@ OFFPATH_INLINE Floats root(Floats v) {
 #endif
 }
 
+// `greater` and `lesser` as one instruction, which compilers do not find when the bound is
+// constant.
+OFFPATH_INLINE Floats at_least(Floats v, Floats bound) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_max_ps(0xFFFF, v, bound);
+#elif defined(__AVX2__)
+  return _mm256_max_ps(v, bound);
+#else
+  return greater(v, bound);
+#endif
+}
+OFFPATH_INLINE Floats at_most(Floats v, Floats bound) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_min_ps(0xFFFF, v, bound);
+#elif defined(__AVX2__)
+  return _mm256_min_ps(v, bound);
+#else
+  return lesser(v, bound);
+#endif
+}
+
 // Bit i is set where lane i of a comparison holds.
 OFFPATH_INLINE unsigned set_lanes(Ints holds) {
 #if defined(__AVX512F__)

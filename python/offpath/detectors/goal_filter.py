@@ -80,6 +80,7 @@ class GoalFilter(Detector):
         return {
             **self.model_dump(include={"entry_gate", "exit_gate", "lost", "allowance"}),
             **vars(table),
+            "speeds": _rounded(table.speeds),
             "regions": vars(regions),
             "particles": particles,
             "normals": rng.standard_normal(DRAW_PLACES + particles, np.float32),
@@ -108,6 +109,13 @@ class GoalFilter(Detector):
         along, offset = _unit(goal - origin), ticks["xy"] - origin
         bows = offset - along * np.sum(offset * along, axis=1, keepdims=True)
         return _second_moment(misses), _second_moment(bows) + _second_moment(misses)
+
+
+def _rounded(speeds: Floats) -> Floats:
+    """To the 8 significant bits that a particle carries."""
+    fraction, exponent = np.frexp(speeds)
+    rounded: Floats = np.ldexp(np.round(fraction * 256) / 256, exponent)
+    return rounded
 
 
 def _unit(vectors: Floats) -> Floats:
