@@ -10,6 +10,7 @@ void bind_model(pybind11::module_& module);
 void bind_monitor(pybind11::module_& module);
 void bind_motion(pybind11::module_& module);
 void bind_replay(pybind11::module_& module);
+void bind_stream(pybind11::module_& module);
 
 }  // namespace offpath::bindings
 
@@ -23,4 +24,5 @@ PYBIND11_MODULE(_core, module) {
   bind_monitor(module);
   bind_motion(module);
   bind_replay(module);
+  bind_stream(module);
 }

@@ -104,13 +104,7 @@ struct BoundMonitor {
                                              live.probabilities.data()));
   }
 
-  py::dict counters() const {
-    using namespace py::literals;
-    const Counters c = monitor.counters();
-    return py::dict("points"_a = c.points, "tracks"_a = c.tracks, "live"_a = c.live,
-                    "alerts"_a = c.alerts, "faults"_a = c.faults, "late"_a = c.late,
-                    "refused"_a = c.refused);
-  }
+  py::dict counters() const { return dict_of(monitor.counters()); }
 
   Monitor monitor;
   IdReader reader;

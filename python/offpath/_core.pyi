@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 from numpy.typing import ArrayLike, NDArray
 
@@ -92,4 +92,52 @@ class Monitor:
     def take_events(self, event_type: type[_Event], camera: str, /) -> list[_Event]: ...
     def take_json_lines(self, camera: str, /) -> bytes: ...
     def status(self) -> tuple[list[str], dict[str, NDArray[Any]], Floats]: ...
+    def counters(self) -> dict[str, int]: ...
+
+def usual_column_names() -> dict[str, list[str]]: ...
+
+class StreamRows(TypedDict):
+    """Rows as the tracker gave them, ready for `Monitor.update`. A missing text is ""."""
+
+    track_id: list[str]
+    camera: list[str]
+    object_class: list[str]
+    t: Floats
+    frame_numbers: bool
+    places: Floats
+    """Points, or boxes as left, top, right and bottom."""
+
+class RowParser:
+    """CSV bytes, cut anywhere, to batches of rows and the (line, problem) of each malformed one.
+
+    Raises InputError only if there is no usable header.
+    """
+
+    @property
+    def untracked(self) -> int: ...
+    def __init__(self, model: Model | None = None, columns: dict[str, str] = ...) -> None: ...
+    def feed(self, data: bytes, /) -> tuple[list[StreamRows], list[tuple[int, str]]]: ...
+    def finish(self) -> tuple[list[StreamRows], list[tuple[int, str]]]: ...
+
+class CsvWatch:
+    """CSV bytes to JSON Lines, as in offpath-run. See cpp/src/stream/csv_watch.hpp."""
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        false_alarm_rate: float = 0,
+        timeout: float = 0,
+        max_tracks: int = 10_000,
+        camera: str = "",
+        fps: float = 0,
+        columns: dict[str, str] = ...,
+        object_classes: Sequence[str] = (),
+    ) -> None: ...
+    def feed(self, data: bytes, /) -> None: ...
+    def wait(self, seconds: float, /) -> None: ...
+    def flush(self) -> None: ...
+    def finish(self) -> None: ...
+    def take_events(self) -> bytes: ...
+    def take_notes(self) -> list[str]: ...
     def counters(self) -> dict[str, int]: ...

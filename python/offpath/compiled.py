@@ -23,7 +23,16 @@ Document: TypeAlias = dict[str, Any]
 Components: TypeAlias = "Mapping[tuple[str, str], Running]"
 """A model's plugins that are needed to run it, by role and name."""
 
-RUNNING = ("frame", "preprocessors", "detectors", "classifier", "places", "fusion", "alerts")
+RUNNING = (
+    "input",
+    "frame",
+    "preprocessors",
+    "detectors",
+    "classifier",
+    "places",
+    "fusion",
+    "alerts",
+)
 
 
 def thread_count(jobs: int | None) -> int:

@@ -26,6 +26,11 @@ struct Counters {
   uint64_t points = 0, tracks = 0, live = 0, alerts = 0, faults = 0;
   uint64_t late = 0;     // rows no later than their track's last
   uint64_t refused = 0;  // rows of new tracks while the monitor was full
+
+  void operator+=(const Counters& other) {
+    points += other.points, tracks += other.tracks, live += other.live, alerts += other.alerts;
+    faults += other.faults, late += other.late, refused += other.refused;
+  }
 };
 
 class Monitor final : private Listener {

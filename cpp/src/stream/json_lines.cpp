@@ -2,13 +2,16 @@
 
 #include <charconv>
 
+#include "stream/text.hpp"
+
 namespace offpath {
 namespace {
 
 void write(std::string_view text, std::string& out) {
   if (text.empty()) return void(out += "null");
   out += '"';
-  for (const unsigned char c : text) {
+  std::string spare;
+  for (const unsigned char c : as_utf8(text, spare)) {
     if (c < 0x20) {
       out.append("\\u00").append(1, char('0' + c / 16)).append(1, "0123456789abcdef"[c % 16]);
     } else {

@@ -1,0 +1,47 @@
+// What each column of a stream is, going by the names in its header.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "stream/settings.hpp"
+
+namespace offpath {
+
+// clang-format off
+enum ColumnRole {
+  kTrackId, kTime, kDate, kFrame, kX, kY, kLon, kLat, kLeft, kTop, kRight, kBottom,
+  kCenterX, kCenterY, kWidth, kHeight, kLabel, kTruth, kObjectClass, kCamera, kRoles
+};
+inline constexpr std::array<std::string_view, kRoles> kRoleNames = {
+  "track_id", "t", "date", "frame", "x", "y", "lon", "lat", "left", "top", "right", "bottom",
+  "center_x", "center_y", "width", "height", "label", "truth", "object_class", "camera"};
+// clang-format on
+
+// The names that stand for a role, in lower case and with letters and digits only. Of two in one
+// header, the earlier here is taken. The readers of files use the same lists.
+std::vector<std::string> usual_names(ColumnRole role);
+
+// Empty unless the unit is one of time.
+std::optional<double> units_in_a_second(std::string_view unit);
+
+struct Layout {
+  static constexpr int kAbsent = -1;
+
+  Layout() = default;
+  Layout(std::span<const std::string_view> header, const StreamSettings& settings);
+
+  bool has(ColumnRole role) const { return column[role] != kAbsent; }
+
+  std::vector<std::string> names;
+  std::array<int, kRoles> column = {};
+  int known = 0;        // how many roles were found
+  std::string problem;  // why rows cannot be read by this header; empty if they can
+
+  ColumnRole time = kTime;
+  double per_second = 1;             // from a unit in the time's name, as in time_ms
+  std::vector<ColumnRole> position;  // two for a point, four for a box
+  bool lists_untracked = false;      // a detector's table, where some rows have no id
+};
+
+}  // namespace offpath
