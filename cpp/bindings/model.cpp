@@ -60,7 +60,6 @@ void bind_model(py::module_& module) {
                     ModelFile::seal(bytes);
                     return py::bytes(bytes);
                   })
-      .def("json", [](const ModelFile& file) { return file.root().json(); })
       .def("fuse", fuse)
       .def("p_values", p_values);
 

@@ -24,17 +24,18 @@ def pack(document: Mapping[str, Any]) -> bytes:
     return _core.ModelFile.seal(safetensors.numpy.save(arrays, {"offpath": text}))
 
 
-def unpack(data: bytes, file: _core.ModelFile) -> dict[str, Any]:
-    """`file` is the same bytes, already checked."""
+def unpack(data: bytes) -> dict[str, Any]:
+    """For bytes that `_core.ModelFile` has accepted. Mappings keep their order."""
     try:
         arrays = safetensors.numpy.load(data)
         for array in arrays.values():
             array.flags.writeable = False
+        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
         document: dict[str, Any] = json.loads(
-            file.json(),
+            header["__metadata__"]["offpath"],
             object_hook=lambda entry: arrays[entry[_ARRAY]] if _ARRAY in entry else entry,
-        )
-    except (safetensors.SafetensorError, KeyError, TypeError) as error:
+        )["model"]
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise ModelError(f"the model's arrays are inconsistent: {error}") from None
     return document
 

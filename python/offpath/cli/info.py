@@ -26,7 +26,9 @@ def info(model_path: Path, pipeline: bool, sweeps: bool) -> None:
     document = model.document
     if pipeline:
         click.echo(
-            yaml.safe_dump(document["pipeline"], allow_unicode=True, default_flow_style=None),
+            yaml.safe_dump(
+                document["pipeline"], sort_keys=False, allow_unicode=True, default_flow_style=None
+            ),
             nl=False,
         )
         return

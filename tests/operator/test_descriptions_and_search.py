@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+
+import offpath
+from offpath.arrays import owners
+from small import ELBOW, FILTER, STRAIGHT, crowd, rows, tracks_of, walk
+
+ZONES = {
+    "main entrance": [[-6, -6], [6, -6], [6, 6], [-6, 6]],
+    "Gate 4": [[54, 54], [66, 54], [66, 66], [54, 66]],
+    "wire": [[31, -9], [31.01, -9], [31.01, 9], [31, 9]],
+}
+
+
+@pytest.fixture(scope="module")
+def model():
+    return offpath.fit(crowd(), {**FILTER, "zones": ZONES})
+
+
+@pytest.fixture(scope="module")
+def three():
+    return tracks_of([walk(ELBOW), walk(STRAIGHT), walk(ELBOW[::-1])], apart=100)
+
+
+def test_tracks_are_described_by_the_users_names_or_else_by_where_regions_lie(model, three):
+    results = model.score(three)
+    assert list(results["description"][:2]) == [
+        "from the main entrance to Gate 4",
+        "from the left entrance to the bottom right exit",
+    ]
+    assert (results["from"][0], results["to"][0]) == ("main entrance", "Gate 4")
+
+
+def test_default_names_follow_the_y_axis(three):
+    assert (
+        offpath.fit(crowd(), {**FILTER, "y_axis": "up"}).score(three)["to"][1] == "top right exit"
+    )
+
+
+def test_an_unfinished_track_is_described_by_where_it_heads(model):
+    monitor = model.monitor()
+    monitor.update(*rows(tracks_of([walk(ELBOW)[:8], walk(ELBOW)[14:19]], apart=0)))
+    live = monitor.live()
+    assert dict(zip(live["track_id"], live["description"], strict=True)) == {
+        "0": "from the main entrance towards Gate 4",
+        "1": "from a spot away from the entrances towards Gate 4",
+    }
+
+
+def test_the_goal_is_known_well_before_it_is_reached(lobby_model, lobby_morning):
+    normal = lobby_morning[lobby_morning.attributes["truth"] == "normal"]
+    owner = owners(normal.offsets)
+    early = np.arange(len(owner)) - normal.offsets[owner] < 0.75 * np.diff(normal.offsets)[owner]
+    said = lobby_model.score(
+        offpath.Tracks.from_arrays(owner[early], normal.t[early], normal.xy[early])
+    )
+    assert np.mean(said["to"] == lobby_model.score(normal)["to"]) > 0.85
+
+
+@pytest.mark.parametrize(
+    ("filters", "found"),
+    [
+        ({}, "012"),
+        ({"origin": "main entrance"}, "0"),
+        ({"destination": ["main entrance", "Gate 4"]}, "02"),
+        ({"through": "wire"}, "02"),
+        ({"through": "bottom right exit"}, "1"),
+        ({"through": ["wire", "bottom right exit"]}, ""),
+        ({"kind": "off route"}, "2"),
+        ({"unusual": False, "through": "wire"}, "0"),
+        ({"since": 124, "until": 199}, "1"),
+    ],
+)
+def test_search_keeps_the_tracks_that_pass_every_filter(model, three, filters, found):
+    assert "".join(model.search(three, **filters)["track_id"]) == found
+
+
+def test_search_finds_an_activity(lobby_model, lobby_morning):
+    found = lobby_model.search(lobby_morning, label="visiting", unusual=False)
+    visitors = set(lobby_morning.ids[lobby_morning.attributes["label"] == "visiting"])
+    assert set() < set(found["track_id"]) <= visitors
+
+
+def test_a_misspelt_place_is_refused_and_not_left_to_match_nothing(model, three):
+    with pytest.raises(offpath.InputError, match=r'no place named "gate 4". Did you mean "Gate 4"'):
+        model.search(three, destination="gate 4")
