@@ -68,7 +68,7 @@ def evaluate(results: Results, tracks: Tracks) -> Evaluation:
     """`results` has a row for each of `tracks`, in order. An empty truth or label is left out."""
     blank = np.full(len(tracks), "", object)
     truth, labels = tracks.attributes.get("truth", blank), tracks.attributes.get("label", blank)
-    normal = np.array([value.strip().lower() in NORMAL for value in truth], bool)
+    normal = known_normal(tracks)
     unusual = (truth != "") & ~normal
     can_detect = normal.any() and unusual.any() and np.isfinite(results["score"]).all()
     labelled = (labels != "") & (results["label"] != "") & ~unusual
@@ -76,6 +76,11 @@ def evaluate(results: Results, tracks: Tracks) -> Evaluation:
         _detection(results, truth, normal, unusual) if can_detect else None,
         _classification(labels[labelled], results["label"][labelled]) if labelled.any() else None,
     )
+
+
+def known_normal(tracks: Tracks) -> Flags:
+    truth = tracks.attributes.get("truth", [""] * len(tracks))
+    return np.array([value.strip().lower() in NORMAL for value in truth], bool)
 
 
 def _detection(results: Results, truth: Texts, normal: Flags, unusual: Flags) -> Detection:

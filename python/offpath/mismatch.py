@@ -14,11 +14,16 @@ FACTOR = 5  # a lower frame rate, or slower traffic, stays within this
 
 
 def warn_of_mismatch(frame: Frame, tracks: Tracks) -> None:
-    if len(tracks) >= LEAST_TRACKS and (sign := _mismatch(frame, tracks)):
-        warnings.warn(f"{sign} Their scores mean little.", OffpathWarning, stacklevel=3)
+    if message := mismatch(frame, tracks):
+        warnings.warn(message, OffpathWarning, stacklevel=3)
 
 
-def _mismatch(frame: Frame, tracks: Tracks) -> str | None:
+def mismatch(frame: Frame, tracks: Tracks) -> str | None:
+    sign = _sign(frame, tracks) if len(tracks) >= LEAST_TRACKS else None
+    return sign and f"{sign} Their scores mean little."
+
+
+def _sign(frame: Frame, tracks: Tracks) -> str | None:
     rows = np.unique(np.linspace(0, len(tracks.t) - 1, SAMPLE).astype(int))
     xy = frame.to_scene(tracks.xy[rows])
     advice = "Are they in another coordinate frame or unit, or from another camera?"

@@ -1,6 +1,6 @@
 """A fitted model: immutable, and all that scoring and monitoring need."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,11 +25,14 @@ from offpath.monitor import Monitor
 from offpath.packing import pack, unpack
 from offpath.progress import progress_bar
 from offpath.regions import Regions
+from offpath.report import MAX_ALERTS
 from offpath.results import Results
 from offpath.settings import InputSettings
 from offpath.tracks import Tracks
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from offpath.classifiers.activities import Activity
     from offpath.evaluation import Evaluation
     from offpath.registry import Registry
@@ -147,6 +150,49 @@ class Model:
         nearby = tracks[query.may_match(self.document, tracks)]
         results = self.score(nearby, jobs)
         return results[query.matches(results)]
+
+    def report(
+        self,
+        path: StrPath,
+        tracks: Tracks | None = None,
+        *,
+        image: StrPath | None = None,
+        image_extent: Sequence[float] | None = None,
+        title: str = "Scene report",
+        max_alerts: int = MAX_ALERTS,
+        jobs: int | None = None,
+    ) -> None:
+        """Writes one HTML file that shows what was learned, and replays the alerts among `tracks`.
+
+        `image` is a still to draw over. Unless the tracks are in its pixels, `image_extent` gives
+        its left, top, right and bottom edges in their coordinates.
+        """
+        from offpath.report.drawing import Drawing
+        from offpath.report.page import write_report
+
+        drawing = Drawing.of(self, image, image_extent)
+        tracks = None if tracks is None else self._as_tracks(tracks)
+        write_report(path, drawing, tracks, title, max_alerts, thread_count(jobs))
+
+    def plot(
+        self,
+        tracks: Tracks | None = None,
+        *,
+        activity: str | None = None,
+        image: StrPath | None = None,
+        image_extent: Sequence[float] | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """Draws the scene with matplotlib, and those of `tracks` that are unusual.
+
+        With `activity`, that class's vector fields take the place of the regions and routes.
+        `image` and `image_extent` are as for `report`.
+        """
+        from offpath.report.drawing import Drawing
+        from offpath.report.plot import plot
+
+        tracks = None if tracks is None else self._as_tracks(tracks)
+        return plot(Drawing.of(self, image, image_extent), tracks, activity, ax)
 
     def monitor(
         self,

@@ -14,6 +14,7 @@ from offpath.cli.feedback import feedback
 from offpath.cli.fit import fit
 from offpath.cli.info import info
 from offpath.cli.plugins import plugins
+from offpath.cli.report import report
 from offpath.cli.score import score, search
 from offpath.errors import InputError, OffpathWarning
 
@@ -33,6 +34,7 @@ commands.add_command(feedback)
 commands.add_command(fit)
 commands.add_command(info)
 commands.add_command(plugins)
+commands.add_command(report)
 commands.add_command(score)
 commands.add_command(search)
 

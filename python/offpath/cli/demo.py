@@ -15,7 +15,7 @@ from offpath.overview import promise
     default="offpath-demo",
     show_default=True,
     type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for the tracks, the pipeline and the model.",
+    help="The folder for the tracks, the pipeline, the model and the report.",
 )
 @click.option("--seed", default=0, type=click.IntRange(0), help="Another seed gives other people.")
 def demo(folder: Path, seed: int) -> None:
@@ -76,3 +76,5 @@ def demo(folder: Path, seed: int) -> None:
         "unusual people, and "
         f"{flagged.count('normal')} of {normal} others. The files are in {folder}."
     )
+    model.report(folder / "report.html", morning, title="Simulated office lobby")
+    click.echo(f"Open {folder / 'report.html'} in a browser to replay the alerts.")

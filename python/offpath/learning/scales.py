@@ -25,8 +25,6 @@ def learn_frame(tracks: Tracks, settings: InputSettings, pipeline: Pipeline) -> 
     tick = (
         step if clock.tick == "step" else clock.tick or max(step, duration / clock.ticks_per_track)
     )
-    # An image has no negative rows, apart from boxes that hang over its edge.
-    like_a_map = settings.geographic or low[1] < -0.15 * scale or low[1] > 100 * scale
     return Frame(
         homography=homography,
         origin=(low + high) / 2,
@@ -39,8 +37,16 @@ def learn_frame(tracks: Tracks, settings: InputSettings, pipeline: Pipeline) -> 
         fps=settings.fps,
         time_unit=settings.time_unit,
         distance_unit=settings.distance_unit or ("m" if settings.geographic else ""),
-        y_up=pipeline.y_axis == "up" if pipeline.y_axis else bool(like_a_map),
+        y_up=pipeline.y_axis == "up" if pipeline.y_axis else _y_up(settings, homography, xy),
     )
+
+
+def _y_up(settings: InputSettings, homography: Floats, xy: Floats) -> bool:
+    """Whichever way keeps the ground from being the mirror image of the input."""
+    low, high = np.quantile(xy, [0.002, 0.998], axis=0)
+    # An image has no negative rows, apart from boxes that hang over its edge.
+    like_a_map = not -0.15 <= low[1] / (np.max(high - low) or 1.0) <= 100
+    return settings.geographic or like_a_map != bool(np.linalg.det(homography) < 0)
 
 
 def _timing(tracks: Tracks) -> tuple[float, float, float]:

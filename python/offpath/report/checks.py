@@ -1,0 +1,62 @@
+"""How well a model keeps its promises: calibration, sweeps, ROC and confusion."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from offpath.compiled import Document
+from offpath.rate_check import check_rates
+from offpath.results import Results
+from offpath.tracks import Tracks
+
+if TYPE_CHECKING:
+    from offpath.evaluation import Detection
+    from offpath.model import Model
+
+ROC_CELLS = 1000  # along each axis; finer steps of the curve cannot be seen
+
+
+def model_checks(model: "Model") -> Document:
+    """What training alone shows."""
+    training, classifier = model.document["training"], model.document["classifier"]
+    fields = classifier["learned"].get("selection") if classifier else None
+    return {
+        "held_out": training["rate_check"],
+        "region_sweeps": training["selections"],
+        "field_sweep": fields if isinstance(fields, dict) and "sweep" in fields else None,
+    }
+
+
+def truth_checks(model: "Model", tracks: Tracks, results: Results) -> Document:
+    """What the tracks' own truth and labels show."""
+    if not {"truth", "label"} & set(tracks.attributes):
+        return {}
+    from offpath.evaluation import evaluate, known_normal  # scikit-learn is slow to import
+
+    evaluation, checks = evaluate(results, tracks), {}
+    p_values = results["p_value"][known_normal(tracks)]
+    if model.false_alarm_rate and len(p_values):
+        held_out = model.document["training"]["held_out"]
+        checks["given"] = check_rates(p_values, held_out, model.false_alarm_rate)
+        checks["given"]["broke_rules"] = int(np.count_nonzero(p_values == 0))
+    if evaluation.detection:
+        checks["detection"] = _detection(evaluation.detection)
+    if labelling := evaluation.classification:
+        checks["classification"] = {
+            "classes": labelling.classes,
+            "confusion": labelling.confusion.tolist(),
+            "accuracy": labelling.accuracy,
+        }
+    return checks
+
+
+def _detection(detection: "Detection") -> Document:
+    return {
+        "normal": detection.normal,
+        "unusual": detection.unusual,
+        "auc": detection.auc,
+        "auc_by_kind": list(detection.auc_by_kind.items()),
+        "false_alarms": detection.false_alarms,
+        "detections": detection.detections,
+        "roc": (np.unique((detection.roc * ROC_CELLS).round(), axis=0) / ROC_CELLS).tolist(),
+    }

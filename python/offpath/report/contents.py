@@ -1,0 +1,156 @@
+"""All that the page shows, as JSON values.
+
+Positions are whole numbers on a canvas `WIDTH` across, with y down, as x, y, x, y and so on. Users'
+texts are values and never keys, since a JavaScript object gives some keys a meaning.
+"""
+
+import base64
+import io
+import math
+import re
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from offpath import __version__, _core
+from offpath.arrays import Floats
+from offpath.compiled import Document
+from offpath.mismatch import mismatch
+from offpath.overview import overview, promise
+from offpath.report.checks import model_checks, truth_checks
+from offpath.report.drawing import Drawing
+from offpath.report.incidents import Incident, Incidents
+from offpath.report.view import View
+from offpath.tracks import Tracks
+
+if TYPE_CHECKING:
+    from offpath.model import Model
+
+WIDTH = 10_000
+THRESHOLD = 100  # scores are whole numbers, on a scale that puts the threshold here
+TIME_BINS = 96
+
+
+def contents(drawing: Drawing, tracks: Tracks | None, max_alerts: int, jobs: int) -> Document:
+    model = drawing.model
+    document: Document = {
+        "version": __version__,
+        "facts": overview(model),
+        "rate": model.false_alarm_rate,
+        "promise": promise(model) if model.false_alarm_rate else None,
+        "threshold": THRESHOLD,
+        "trained_on": model.document["training"]["tracks"],
+        "held_out": model.document["training"]["held_out"],
+        "time_unit": model.frame.time_unit,
+        "distance_unit": model.frame.distance_unit,
+        "detectors": [
+            {
+                "name": entry["name"],
+                "channels": [name.removeprefix(f"{entry['name']}.") for name in entry["channels"]],
+            }
+            for entry in model.document["detectors"]
+        ],
+        "scene": _scene(drawing),
+        "activities": [_activity(drawing, label) for label in model.classes],
+        "checks": model_checks(model),
+        "watched": None,
+    }
+    if tracks is not None:
+        results = model.score(tracks, jobs)
+        document["checks"] |= truth_checks(model, tracks, results)
+        said = Counter(results["label"].tolist())
+        for activity in document["activities"]:
+            activity["watched"] = said[activity["label"]]
+        incidents = Incidents(model, tracks[results["unusual"]], jobs)
+        document["watched"] = _watched(model, tracks, incidents) | {
+            "unusual": int(results["unusual"].sum()),
+            "incidents": [_incident(i, drawing) for i in incidents.worst(max_alerts)],
+        }
+    return document
+
+
+def _scene(drawing: Drawing) -> Document:
+    view = drawing.view
+    return {
+        "width": WIDTH,
+        "height": round(WIDTH * view.aspect),
+        "still": _data_url(view),
+        "ground_width": None if view.still else view.edges[2] - view.edges[0],
+        "tracks": [_placed(view, path) for path in drawing.tracks],
+        "areas": [a._asdict() | {"outline": _placed(view, a.outline)} for a in drawing.areas()],
+        "routes": [r._asdict() | {"path": _placed(view, r.path)} for r in drawing.routes()],
+    }
+
+
+def _activity(drawing: Drawing, label: str) -> Document:
+    return {
+        "label": label,
+        "tracks": drawing.tracks_of(label),
+        "fields": [
+            {"speed": field.speed, "arrows": _placed(drawing.view, field.arrows)}
+            for field in drawing.fields(label)
+        ],
+    }
+
+
+def _watched(model: "Model", tracks: Tracks, incidents: Incidents) -> Document:
+    span = (float(tracks.t.min()), float(tracks.t.max())) if len(tracks.t) else (0.0, 0.0)
+    bins = np.linspace(*span, TIME_BINS + 1)
+    return {
+        "tracks": len(tracks),
+        "span": span,
+        "traffic": np.histogram(tracks.t[tracks.offsets[:-1]], bins)[0].tolist(),
+        "alerted": np.histogram(incidents.times, bins)[0].tolist(),
+        "all_incidents": len(incidents),
+        "mismatch": mismatch(model.frame, tracks),
+    }
+
+
+def _incident(incident: Incident, drawing: Drawing) -> Document:
+    summary, view = incident.summary, drawing.view
+    start = summary["start_t"]
+    decimals = 2 - math.floor(math.log10(view.frame.step))
+    gain = THRESHOLD / _core.threshold(drawing.model.core)
+
+    def levels(scores: Floats) -> list[int]:
+        whole: list[int] = np.floor(scores * gain + 1e-4).clip(0, 1e6).astype(int).tolist()
+        return whole
+
+    # Rounding only to a step's hundredth keeps the page small. Alerts are rounded alike.
+    def ages(t: Floats | float) -> list[float] | float:
+        rounded: list[float] | float = np.round(np.subtract(t, start), decimals).tolist()
+        return rounded
+
+    return {
+        **{name: None if value != value else value for name, value in summary.items()},
+        "cell": _csv_cell(summary["track_id"]),
+        "alerts": [alert | {"age": ages(alert["t"])} for alert in incident.alerts],
+        "ages": ages(incident.t),
+        "path": _placed(view, view.of_input(incident.xy)),
+        "tick_ages": ages(incident.tick_t),
+        "scores": levels(incident.scores),
+        "p_values": [float(f"{p:.2g}") for p in incident.p_values.tolist()],
+        "channels": levels(incident.channels.T),
+    }
+
+
+def _csv_cell(text: str) -> str:
+    escaped = f"'{text}" if re.match(r"'*[-=+@\t\r\n]", text) else text
+    return '"' + escaped.replace('"', '""') + '"'
+
+
+def _placed(view: View, xy: Floats) -> list[int]:
+    left, top, right, bottom = view.edges
+    shares = (xy - (left, top)) / (right - left, bottom - top)
+    canvas = shares.clip(-100, 100) * (WIDTH, WIDTH * view.aspect)
+    flat: list[int] = canvas.round().astype(int).ravel().tolist()
+    return flat
+
+
+def _data_url(view: View) -> str | None:
+    """Saved anew, so that the camera's own notes, such as where it stands, stay out of the page."""
+    if view.still is None:
+        return None
+    view.still.save(jpeg := io.BytesIO(), "JPEG", quality=85)
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"

@@ -1,0 +1,59 @@
+"""The report as one HTML file: markup, styles, scripts and contents, with nothing to fetch."""
+
+import base64
+import hashlib
+import warnings
+from importlib.resources import files
+
+import jinja2
+
+from offpath.compiled import Document
+from offpath.errors import InputError, OffpathWarning
+from offpath.files import StrPath, replacing
+from offpath.report.contents import contents
+from offpath.report.drawing import Drawing
+from offpath.tracks import Tracks
+
+STYLES = "base", "alerts", "pages", "drawing"
+SCRIPTS = (  # each may use those before it
+    "dom wording charts labels map verdicts evidence replay timeline alerts "
+    "scene activities calibration sweeps accuracy start"
+)
+
+
+def write_report(
+    path: StrPath, drawing: Drawing, tracks: Tracks | None, title: str, max_alerts: int, jobs: int
+) -> None:
+    if max_alerts < 1:
+        raise InputError(f"max_alerts is {max_alerts}, but at least one alert must be listed.")
+    with replacing(path) as draft:
+        shown: Document = contents(drawing, tracks, max_alerts, jobs) | {"title": title}
+        draft.write_bytes(_render(shown).encode())
+    if shown["watched"] and (found := shown["watched"]["all_incidents"]) > max_alerts:
+        message = (
+            f"The report lists the worst {max_alerts:,} of {found:,} alerts. "
+            "Raise --max-alerts for more."
+        )
+        warnings.warn(message, OffpathWarning, stacklevel=3)
+
+
+def _render(shown: Document) -> str:
+    style = "\n".join(_source(f"styles/{name}.css") for name in STYLES)
+    script = "\n".join(_source(f"scripts/{name}.js") for name in SCRIPTS.split())
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    # The browser itself then refuses any request, and any script or style but these.
+    policy = (
+        f"default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; "
+        f"style-src '{_digest(style)}'; script-src '{_digest(script)}'"
+    )
+    page = environment.from_string(_source("page.html"))
+    return page.render(contents=shown, style=style, script=script, policy=policy)
+
+
+def _source(name: str) -> str:
+    return files("offpath.report").joinpath(name).read_text(encoding="utf-8")
+
+
+def _digest(text: str) -> str:
+    return f"sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}"

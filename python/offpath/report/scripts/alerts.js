@@ -1,0 +1,193 @@
+// The queue of alerts: filtering it, choosing from it, and giving verdicts.
+
+const kindsOf = (incident) => [incident.kind, ...incident.alerts.map(({ kind }) => kind)];
+const severity = ({ p_value: p }) => (p === 0 ? "broke a rule" : rarity(p));
+
+class AlertQueue {
+  #rows = new Map();
+  #shown = [];
+  #chosen = null;
+  #period = null;
+
+  constructor(incidents) {
+    this.incidents = incidents;
+    this.kinds = [...new Set(incidents.flatMap(kindsOf))].sort();
+    this.verdicts = new Verdicts(incidents);
+    this.replay = new Replay();
+    incidents.forEach((incident, rank) => this.#rows.set(incident, this.#row(incident, rank)));
+    const verdictOf = (incident) => [this.verdicts.of(incident) ?? "not reviewed"];
+    this.filters = [
+      this.#filter("kind", "Any kind", kindsOf, spaced),
+      this.#filter("place", "Any place", (incident) => [incident.from, incident.to]),
+      this.#filter("label", "Any activity", (incident) => [incident.label]),
+      this.#filter("verdict", "Any verdict", verdictOf, sentence, ["not reviewed", "right", "wrong"]),
+    ];
+    this.#listen();
+    this.#apply();
+    this.#showVerdicts();
+  }
+
+  limitTo(period) {
+    this.#period = period;
+    this.#apply();
+  }
+
+  #listen() {
+    byId("search").oninput = () => this.#apply();
+    byId("clear").onclick = () => {
+      for (const input of document.querySelectorAll(".filters > *")) input.value = "";
+      this.limitTo(null);
+      byId("list").focus();
+    };
+    for (const button of document.querySelectorAll(".verdict button")) {
+      button.onclick = () => this.verdicts.toggle(this.#chosen, button.dataset.verdict);
+    }
+    Object.assign(byId("download"), { hidden: false, onclick: () => this.verdicts.download() });
+    this.verdicts.addEventListener("change", () => this.#showVerdicts());
+    addEventListener("keydown", (event) => this.#onKey(event));
+  }
+
+  #onKey(event) {
+    const typing = event.target.matches("input[type=search], select");
+    const modified = event.ctrlKey || event.metaKey || event.altKey;
+    if (typing || modified || byId("alerts").hidden || !this.#chosen) return;
+    const at = this.#shown.indexOf(this.#chosen);
+    const go = (to) => () => this.#choose(this.#shown[clamp(to, 0, this.#shown.length - 1)], true);
+    const judge = (verdict) => () => event.repeat || this.verdicts.toggle(this.#chosen, verdict);
+    const actions = { r: judge("right"), w: judge("wrong") };
+    if (!event.target.matches("input")) Object.assign(actions, { arrowdown: go(at + 1), arrowup: go(at - 1) });
+    if (event.target === byId("list")) Object.assign(actions, { home: go(0), end: go(Infinity) });
+    if (!event.target.matches("button")) actions[" "] = () => this.replay.toggle();
+    const action = actions[event.key.toLowerCase()];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+
+  /** Fills a drop-down list, and returns whether an incident passes it. */
+  #filter(name, anything, valuesOf, say = (value) => value, choices = null) {
+    const select = byId(`filter-${name}`);
+    choices ??= [...new Set(this.incidents.flatMap(valuesOf))].filter(Boolean).sort();
+    const options = choices.map((value) => html("option", { value }, say(value)));
+    replace(select, html("option", { value: "" }, anything), options);
+    Object.assign(select, { hidden: !choices.length, onchange: () => this.#apply() });
+    return (incident) => !select.value || valuesOf(incident).includes(select.value);
+  }
+
+  #apply() {
+    const sought = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+    const period = this.#period;
+    this.#shown = this.incidents.filter((incident) => {
+      const { track_id, description, label, alert_t: t } = incident;
+      const reasons = [incident, ...incident.alerts].map((one) => `${spaced(one.kind)} ${one.reason}`);
+      const words = [track_id, description, label, reasons, Object.values(incident.given)];
+      const haystack = words.join(" ").toLowerCase();
+      return (
+        sought.every((word) => haystack.includes(word)) &&
+        (!period || (t >= period[0] && t <= period[1])) &&
+        this.filters.every((passes) => passes(incident))
+      );
+    });
+    replace(byId("list"), this.#shown.map((incident) => this.#rows.get(incident)));
+    const [shown, listed] = [this.#shown.length, this.incidents.length];
+    const when = period ? `, ${moment(period[0])} to ${moment(period[1])}` : ", worst first";
+    const some = shown < listed ? `${whole(shown)} of ` : "";
+    byId("count").textContent = some + counted(listed, "alert") + when;
+    byId("clear").hidden = shown === listed && !period;
+    if (!this.#shown.includes(this.#chosen)) this.#choose(this.#shown[0], false);
+  }
+
+  #kindTag(kind) {
+    const style = { "--kind": seriesColour(this.kinds.indexOf(kind) + 1) };
+    return html("span", { class: "kind", style }, spaced(kind));
+  }
+
+  #row(incident, rank) {
+    const [first, last] = report.watched.span;
+    const onclick = () => this.#choose(incident, true);
+    return html(
+      "li",
+      { id: `alert-${rank}`, role: "option", "aria-selected": false, onclick },
+      html("div", {}, this.#kindTag(incident.kind), html("span", { class: "mark" }), html("span", { class: "rarity" }, severity(incident))),
+      html("div", { class: "reason" }, sentence(incident.reason)),
+      html(
+        "div",
+        { class: "muted" },
+        html("span", { class: "track" }, "Track ", html("bdi", {}, incident.track_id)),
+        html("span", {}, moment(incident.alert_t, last - first > 86400)),
+      ),
+    );
+  }
+
+  #choose(incident, play) {
+    this.#rows.get(this.#chosen)?.setAttribute("aria-selected", false);
+    this.#chosen = incident;
+    byId("alerts").classList.toggle("empty", !incident);
+    byId("all-clear").hidden = Boolean(incident);
+    byId("all-clear-text").textContent = "None passes these filters.";
+    if (!incident) return byId("list").removeAttribute("aria-activedescendant");
+    const row = fill(this.#rows.get(incident), { "aria-selected": true }, []);
+    byId("list").setAttribute("aria-activedescendant", row.id);
+    if (play) row.scrollIntoView({ block: "nearest" });
+    this.#describe(incident);
+    this.#showVerdicts();
+    this.replay.show(incident);
+    if (play && !matchMedia("(prefers-reduced-motion)").matches) this.replay.play(0);
+  }
+
+  #describe(incident) {
+    const { given, p_value: p } = incident;
+    const track = html("span", { class: "track" }, "Track ", html("bdi", {}, incident.track_id));
+    const when = html("span", {}, moment(incident.alert_t, true));
+    replace(byId("incident-tags"), this.#kindTag(incident.kind), track, when);
+    byId("incident-reason").textContent = sentence(incident.reason);
+    byId("incident-journey").textContent = sentence(incident.description);
+    const moments = incident.alerts.map(({ age, reason }) => {
+      const onclick = () => this.replay.seek(age);
+      const button = html("button", { class: "link", onclick }, `Alert at ${duration(age)}`);
+      return html("li", {}, button, " ", reason);
+    });
+    replace(byId("moments"), moments);
+    const guessed = p * (report.held_out + 1) < 1 ? " (extrapolated)" : "";
+    const facts = [
+      ["Normal tracks as unusual", p > 0 && rarity(p) + guessed],
+      ["Rule", p === 0 && "broken, which alerts whatever the evidence"],
+      ["Activity", incident.label && `${incident.label} (${percent(incident.label_probability)})`],
+      ["Object", given.object_class],
+      ["Camera", given.camera],
+      ["Given truth", given.truth],
+    ];
+    replace(byId("incident-facts"), definitions(facts));
+  }
+
+  #showVerdicts() {
+    for (const [incident, row] of this.#rows) {
+      const verdict = this.verdicts.of(incident) ?? "";
+      if ((row.dataset.verdict ?? "") === verdict) continue;
+      row.dataset.verdict = verdict;
+      row.querySelector(".mark").textContent = verdict;
+    }
+    for (const button of document.querySelectorAll(".verdict button")) {
+      button.ariaPressed = this.verdicts.of(this.#chosen) === button.dataset.verdict;
+    }
+    byId("download").disabled = !this.verdicts.count("right") && !this.verdicts.count("wrong");
+    showFigures(this.verdicts);
+  }
+}
+
+function showAlerts() {
+  const { incidents, all_incidents: found, tracks } = report.watched;
+  if (found > incidents.length) {
+    notify(
+      `Only the worst ${whole(incidents.length)} of ${whole(found)} alerts are listed. ` +
+        "Write the report with a higher --max-alerts to see more.",
+    );
+  }
+  const queue = found && new AlertQueue(incidents);
+  showTimeline((period) => queue.limitTo(period));
+  if (found) return;
+  showFigures(new Verdicts([]));
+  byId("alerts").classList.add("empty", "quiet");
+  byId("all-clear").hidden = false;
+  byId("all-clear-text").textContent = `${counted(tracks, "track")} watched, and none was unusual.`;
+}

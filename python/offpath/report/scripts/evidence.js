@@ -1,0 +1,110 @@
+// One incident's evidence over time: the fused score, then a lane for each detector.
+
+const HEADING = 22; // pixels above each lane
+const AXIS = 22; // pixels below the last
+const FUSED_SHARE = 2.4; // the fused lane's height, in lanes
+
+/** A share of a lane's height: in proportion up to the threshold at a half, then squeezed. */
+function level(score) {
+  const ratio = score / report.threshold;
+  return ratio <= 1 ? ratio / 2 : 1 - 0.5 / ratio;
+}
+
+/** The index of the last value that is not above `age`, in a rising list. */
+const latest = (ages, age) => Math.max(ages.findLastIndex((value) => value <= age), 0);
+
+class EvidenceChart {
+  constructor(holder, seek) {
+    this.holder = holder;
+    this.redraw = responsive(holder, (width, height) => this.incident && this.#draw(width, height));
+    holder.style.setProperty("--lanes", report.detectors.length + FUSED_SHARE);
+    const follow = (event) => {
+      const { left, width } = holder.getBoundingClientRect();
+      if (event.buttons === 1) seek(clamp((event.clientX - left) / width, 0, 1));
+    };
+    fill(holder, { onpointerdown: follow, onpointermove: follow }, []);
+  }
+
+  show(incident) {
+    Object.assign(this, { incident, age: 0 });
+    this.redraw();
+  }
+
+  moveTo(age) {
+    this.age = age;
+    if (!this.cursor) return;
+    this.cursor.setAttribute("transform", `translate(${this.x(age)} 0)`);
+    const pValue = this.incident.p_values[latest(this.incident.tick_ages, age)];
+    this.reading.textContent = pValue > 0.5 ? "ordinary" : rarity(pValue);
+  }
+
+  #draw(width, height) {
+    const { incident } = this;
+    const length = incident.ages.at(-1);
+    const pitch = (height - AXIS) / (report.detectors.length + FUSED_SHARE);
+    this.width = width;
+    this.x = scale([0, length], [1, width - 1]);
+    this.reading = text([width, 14], "", "end", { class: "reading" });
+    this.cursor = svg("g");
+    const fused = [{ scores: incident.scores, colour: "var(--alert)" }];
+    const lanes = [this.#lane("All detectors", fused, 0, FUSED_SHARE * pitch)];
+    const columns = incident.channels.values();
+    report.detectors.forEach(({ name, channels }, row) => {
+      const series = channels.map((channel, index) => ({
+        name: channels.length > 1 && channel,
+        scores: columns.next().value,
+        colour: seriesColour(index),
+      }));
+      lanes.push(this.#lane(name, series, (FUSED_SHARE + row) * pitch, pitch));
+    });
+    const threshold = HEADING + (FUSED_SHARE * pitch - HEADING - 4) / 2;
+    const early = incident.alerts[0].age < length / 2;
+    const ticks = roundTicks([0, length], width / 70).filter((age) => this.x(age) < width - 24);
+    const description = `The evidence against track ${incident.track_id} over time`;
+    const picture = svg(
+      "svg",
+      { role: "img", "aria-label": description },
+      lanes,
+      this.reading,
+      text(
+        [early ? width - 8 : 8, threshold + (early ? 15 : -6)],
+        `threshold: ${rarity(report.rate)}`,
+        early ? "end" : "start",
+        { class: "threshold-name" },
+      ),
+      ticks.map((age) => text([this.x(age), height - 7], duration(age), age ? "middle" : "start")),
+      this.cursor,
+    );
+    replace(this.holder, picture);
+    this.moveTo(this.age);
+  }
+
+  #lane(name, series, start, height) {
+    const [top, bottom] = [start + HEADING, start + height - 4];
+    const y = (score) => bottom - level(score) * (bottom - top);
+    const upright = (x, attributes) => line([[x, top], [x, bottom]], attributes);
+    this.cursor.append(upright(0, { class: "cursor" }));
+    const curves = series.map(({ scores, colour }) => {
+      const points = this.incident.tick_ages.map((age, tick) => [this.x(age), y(scores[tick])]);
+      const under = [[points[0][0], bottom], ...points, [points.at(-1)[0], bottom]];
+      return [
+        line(under, { class: "under", style: { fill: colour } }),
+        line(points, { class: "curve", style: { stroke: colour } }),
+      ];
+    });
+    const key = series
+      .filter((one) => one.name)
+      .map(({ name, colour }) => svg("tspan", { dx: 9, style: { fill: colour } }, name));
+    const loud = series.some(({ scores }) => Math.max(...scores) >= report.threshold);
+    const middle = y(report.threshold);
+    return svg(
+      "g",
+      { class: loud ? "lane loud" : "lane" },
+      text([0, start + 14], [svg("tspan", { class: "name" }, name), key]),
+      svg("rect", { y: top, width: this.width, height: bottom - top, rx: 3 }),
+      curves,
+      line([[0, middle], [this.width, middle]], { class: "threshold" }),
+      this.incident.alerts.map(({ age }) => upright(this.x(age), { class: "alert-moment" })),
+    );
+  }
+}

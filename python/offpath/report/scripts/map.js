@@ -1,0 +1,109 @@
+// The scene's layers, drawn to fit an element.
+
+const { scene } = report;
+const WHOLE_SCENE = [0, 0, scene.width, scene.height];
+
+/** From x, y, x, y to pairs. */
+function paired(flat) {
+  return Array.from({ length: flat.length / 2 }, (_, i) => [flat[2 * i], flat[2 * i + 1]]);
+}
+
+// Each map shows the one copy of the still through this.
+if (scene.still) {
+  const size = { width: scene.width, height: scene.height, preserveAspectRatio: "none" };
+  const still = svg("image", { id: "still", href: scene.still, ...size });
+  document.body.append(svg("svg", { class: "definitions" }, svg("defs", {}, still)));
+  document.body.classList.add("has-still");
+}
+
+/** An arrowhead at `tip` that points away from `behind`. */
+function arrowhead(behind, tip, size) {
+  const angle = Math.atan2(tip[1] - behind[1], tip[0] - behind[0]);
+  const barb = (turn) => [
+    tip[0] - size * Math.cos(angle + turn),
+    tip[1] - size * Math.sin(angle + turn),
+  ];
+  return [barb(0.5), tip, barb(-0.5)];
+}
+
+class SceneMap {
+  /** Fits `box`, in canvas units, into that many pixels. */
+  constructor(width, height, [left, top, right, bottom] = WHOLE_SCENE) {
+    this.zoom = Math.min(width / (right - left), height / (bottom - top));
+    this.x = (width - this.zoom * (left + right)) / 2;
+    this.y = (height - this.zoom * (top + bottom)) / 2;
+    Object.assign(this, { width, height, labels: new Labels(width, height) });
+  }
+
+  /** Pixels, from a flat list of canvas units. */
+  points(flat) {
+    return paired(flat).map(([x, y]) => [this.x + this.zoom * x, this.y + this.zoom * y]);
+  }
+
+  picture(description, ...layers) {
+    return svg("svg", { role: "img", "aria-label": description }, layers);
+  }
+
+  still() {
+    const transform = `translate(${this.x} ${this.y}) scale(${this.zoom})`;
+    return scene.still && svg("use", { href: "#still", class: "still", transform });
+  }
+
+  /** The fewer the tracks, the stronger each is. */
+  tracks(paths = scene.tracks) {
+    const style = { "stroke-opacity": clamp(2.4 / Math.sqrt(paths.length), 0.1, 0.4) };
+    return svg("g", { class: "tracks", style }, paths.map((path) => line(this.points(path))));
+  }
+
+  route(route) {
+    const points = this.points(route.path);
+    const width = 1 + (Math.min(this.width, 900) / 90) * (route.share / scene.routes[0].share);
+    const heads = [0.4, 0.75].map((along) => Math.floor(along * points.length));
+    return svg(
+      "g",
+      { class: "route" },
+      svg("title", {}, `${route.origin} → ${route.destination}: ${percent(route.share)}`),
+      line(points, { class: "way", "stroke-width": width }),
+      heads.map((at) => line(arrowhead(points[at - 1], points[at], 5 + width / 4), { class: "head" })),
+    );
+  }
+
+  area(area) {
+    const d = `${through(this.points(area.outline))}Z`;
+    return svg("path", { d, class: `area ${area.role}` }, svg("title", {}, area.name));
+  }
+
+  /** One label for each name, for as many as fit: zones first, then by how busy they are. */
+  names(areas) {
+    const rank = (area) => (area.share ?? 2) - (area.role === "turn");
+    const named = new Set();
+    return areas
+      .toSorted((a, b) => rank(b) - rank(a))
+      .filter((area) => !named.has(area.name) && named.add(area.name))
+      .map((area) => this.labels.place(area.name, this.points(area.outline), area.role));
+  }
+
+  field(field, colour) {
+    const ends = this.points(field.arrows);
+    const strokes = [];
+    for (let i = 0; i < ends.length; i += 2) {
+      const [tail, tip] = [ends[i], ends[i + 1]];
+      const length = Math.hypot(tip[0] - tail[0], tip[1] - tail[1]);
+      strokes.push(through([tail, tip]), through(arrowhead(tail, tip, Math.min(length / 2.5, 6))));
+    }
+    return svg("path", { d: strokes.join(""), class: "field", style: { stroke: colour } });
+  }
+
+  /** Only from above, since a camera's view has no one scale. */
+  scaleBar() {
+    if (!scene.ground_width) return null;
+    const perPixel = scene.ground_width / scene.width / this.zoom;
+    const length = roundUp(50 * perPixel);
+    const [left, right, y] = [16, 16 + length / perPixel, this.height - 14];
+    this.labels.taken.push([0, y - 24, right + 4, this.height]);
+    return [
+      line([[left, y - 4], [left, y], [right, y], [right, y - 4]], { class: "scale-bar" }),
+      text([(left + right) / 2, y - 7], `${figure(length)} ${report.distance_unit}`, "middle"),
+    ];
+  }
+}

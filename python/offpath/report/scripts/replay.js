@@ -1,0 +1,138 @@
+// Playing one incident on the scene, in step with its evidence.
+
+const REPLAY_SECONDS = [2.5, 7]; // a replay runs in real time if that takes this long
+
+class Replay {
+  #frame = null;
+  #zoomed = false;
+
+  constructor() {
+    this.evidence = new EvidenceChart(byId("evidence"), (share) => this.seek(share * this.length));
+    this.redraw = responsive(byId("replay-map"), (w, h) => this.incident && this.#draw(w, h));
+    byId("play").onclick = () => this.toggle();
+    byId("position").oninput = ({ target }) => this.seek(target.valueAsNumber);
+    byId("to-alert").onclick = () => this.#nextAlert();
+    byId("zoom").onclick = ({ target }) => {
+      target.ariaPressed = this.#zoomed = !this.#zoomed;
+      this.redraw();
+    };
+  }
+
+  /** Stands still at the first alert. */
+  show(incident) {
+    Object.assign(this, { incident, length: incident.ages.at(-1), age: 0, marker: null });
+    byId("position").max = this.length;
+    this.evidence.show(incident);
+    this.redraw();
+    this.seek(incident.alerts[0].age);
+  }
+
+  seek(age) {
+    this.#stop();
+    this.#moveTo(age);
+  }
+
+  toggle() {
+    if (this.#frame) this.#stop();
+    else this.play(this.age < this.length ? this.age : 0);
+  }
+
+  play(from) {
+    this.seek(from);
+    const real = report.time_unit === "s" ? this.length : Infinity;
+    const pace = this.length / (1000 * clamp(real, ...REPLAY_SECONDS));
+    const began = performance.now();
+    const step = () => {
+      this.#moveTo(Math.min(from + pace * (performance.now() - began), this.length));
+      if (this.age < this.length) this.#frame = requestAnimationFrame(step);
+      else this.#stop();
+    };
+    this.#frame = requestAnimationFrame(step);
+    fill(byId("play"), { class: "playing", "aria-label": "Pause" }, []);
+  }
+
+  #stop() {
+    cancelAnimationFrame(this.#frame);
+    this.#frame = null;
+    fill(byId("play"), { class: "paused", "aria-label": "Play" }, []);
+  }
+
+  #nextAlert() {
+    const { alerts } = this.incident;
+    this.seek((alerts.find(({ age }) => age > this.age) ?? alerts[0]).age);
+  }
+
+  /** The track's own surroundings, or else the scene and as much of the track as is near it. */
+  #box() {
+    const [left, top, right, bottom] = bounds(paired(this.incident.path));
+    const pad = 0.04 * scene.width;
+    if (this.#zoomed) return [left - 2 * pad, top - 2 * pad, right + 2 * pad, bottom + 2 * pad];
+    const reach = Math.max(scene.width, scene.height);
+    return [
+      clamp(left - pad, -reach, 0),
+      clamp(top - pad, -reach, 0),
+      clamp(right + pad, scene.width, scene.width + reach),
+      clamp(bottom + pad, scene.height, scene.height + reach),
+    ];
+  }
+
+  #draw(width, height) {
+    const { incident } = this;
+    const map = new SceneMap(width, height, this.#box());
+    this.points = map.points(incident.path);
+    const scaleBar = map.scaleBar();
+    for (const point of this.points) map.labels.keepClear(point, 5);
+    const pins = incident.alerts.map(({ age, kind }) => {
+      const [x, y] = this.#at(age);
+      const label = map.labels.place(spaced(kind), [[x - 11, y - 11], [x + 11, y + 11]], "alert");
+      return [dot([x, y], 11, { class: "pin" }), label];
+    });
+    const named = ({ name, role }) =>
+      role === "zone" || (role === "entry" ? incident.from : role === "exit" && incident.to) === name;
+    const areas = scene.areas.filter(named);
+    this.before = line([], { class: "trail" });
+    this.after = line([], { class: "trail alerted" });
+    this.marker = dot([0, 0], 6, { class: "marker" });
+    replace(
+      byId("replay-map"),
+      map.picture("The scene", map.still(), map.tracks(), areas.map((area) => map.area(area)), scaleBar),
+      // A picture of its own, so that the browser need not paint the scene again for each frame.
+      map.picture(
+        `The path of track ${incident.track_id}`,
+        line(this.points, { class: "casing" }),
+        line(this.points, { class: "ahead" }),
+        [this.before, this.after, dot(this.points[0], 4, { class: "origin" })],
+        [map.names(areas), pins, this.marker],
+      ),
+    );
+    this.#moveTo(this.age);
+  }
+
+  #at(age) {
+    const { ages } = this.incident;
+    const from = latest(ages, age);
+    const to = Math.min(from + 1, ages.length - 1);
+    const along = ages[to] > ages[from] ? (age - ages[from]) / (ages[to] - ages[from]) : 0;
+    return this.points[from].map((value, axis) => value + along * (this.points[to][axis] - value));
+  }
+
+  #stretch(from, to) {
+    const { ages } = this.incident;
+    const between = this.points.filter((_, row) => ages[row] > from && ages[row] < to);
+    return to > from ? through([this.#at(from), ...between, this.#at(to)]) : "";
+  }
+
+  #moveTo(age) {
+    this.age = age;
+    const reading = moment(this.incident.start_t + age);
+    Object.assign(byId("position"), { value: age, ariaValueText: reading });
+    byId("clock").textContent = reading;
+    this.evidence.moveTo(age);
+    if (!this.marker) return;
+    const alerted = this.incident.alerts[0].age;
+    this.before.setAttribute("d", this.#stretch(0, Math.min(age, alerted)));
+    this.after.setAttribute("d", this.#stretch(alerted, age));
+    const [cx, cy] = this.#at(age);
+    fill(this.marker, { cx, cy, class: age >= alerted ? "marker alerted" : "marker" }, []);
+  }
+}

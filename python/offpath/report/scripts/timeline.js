@@ -1,0 +1,47 @@
+// The head of the alerts page: the main figures, and when alerts came.
+
+function showFigures(verdicts) {
+  const { tracks, span, unusual, all_incidents: found, incidents } = report.watched;
+  const [right, wrong] = [verdicts.count("right"), verdicts.count("wrong")];
+  const stat = (value, note) => [html("strong", {}, value), html("small", {}, note)];
+  const share = `${percent(unusual / (tracks || 1))} of tracks`;
+  const reviewed = `${whole(right + wrong)} / ${whole(incidents.length)}`;
+  const figures = [
+    ["Tracks", stat(whole(tracks), `in ${duration(span[1] - span[0])}`)],
+    ["Alerts", stat(whole(found), share)],
+    ["False-alarm setting", stat(percent(report.rate, 3), "of normal tracks")],
+    ["Reviewed", found && stat(reviewed, `${whole(right)} right, ${whole(wrong)} wrong`)],
+  ];
+  replace(byId("figures"), definitions(figures));
+}
+
+/** Every alert is counted here, listed or not. `choose` gets the span of a bar that is clicked. */
+function showTimeline(choose) {
+  const { span, traffic, alerted } = report.watched;
+  const holder = byId("timeline");
+  const timeOf = scale([0, traffic.length], span);
+  responsive(holder, (width, height) => {
+    const [pitch, floor] = [width / traffic.length, height - 17];
+    const bars = (counts, kind, tallest) => {
+      const unit = tallest / Math.max(...counts, kind === "alerted" ? 2 : 1);
+      return counts.map((count, bin) => {
+        if (!count) return null;
+        const tall = Math.max(count * unit, 2);
+        const shape = { x: bin * pitch, y: floor - tall, width: 0.7 * pitch, height: tall, rx: 1 };
+        const tip = `${moment(timeOf(bin))}: ${counted(alerted[bin], "alert")}, ${counted(traffic[bin], "new track")}`;
+        const onclick = () => choose([timeOf(bin), timeOf(bin + 1)]);
+        const clickable = kind === "alerted" ? { onclick } : {};
+        return svg("rect", { class: kind, ...shape, ...clickable }, svg("title", {}, tip));
+      });
+    };
+    const picture = svg(
+      "svg",
+      { role: "img", "aria-label": "Alerts and new tracks over time" },
+      bars(traffic, "traffic", floor),
+      bars(alerted, "alerted", 0.8 * floor),
+      text([0, height - 3], moment(span[0], true)),
+      text([width, height - 3], moment(span[1], true), "end"),
+    );
+    replace(holder, picture);
+  });
+}

@@ -1,0 +1,36 @@
+// Numbers and times as a person would say them.
+
+const RAREST = 1e-6; // a smaller p-value is all extrapolation, and is not spelt out
+const EPOCH = 1e8; // seconds; a later t is taken to count from 1970
+
+const whole = (value) => Math.round(value).toLocaleString("en");
+const figure = (value, digits = 2) =>
+  value.toLocaleString("en", { maximumSignificantDigits: digits });
+const percent = (share, digits = 2) => `${figure(100 * share, digits)}%`;
+const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const spaced = (name) => sentence(name.replaceAll("_", " "));
+
+/** The share of normal tracks that score as high. */
+function rarity(pValue) {
+  return pValue < RAREST ? "under 1 in a million" : `1 in ${figure(1 / pValue)}`;
+}
+
+function duration(length) {
+  const unit = report.time_unit;
+  if (unit !== "s" || length < 120) return `${figure(length, 3)} ${unit}`;
+  return length < 7200 ? `${figure(length / 60, 3)} min` : `${figure(length / 3600, 3)} h`;
+}
+
+const onTheCalendar = (t) => report.time_unit === "s" && t > EPOCH && t < 100 * EPOCH;
+
+/** A value of t: a date in UTC, a stopwatch's reading, or a plain number. */
+function moment(t, withDate = false) {
+  if (onTheCalendar(t)) {
+    const [date, time] = new Date(1000 * t).toISOString().slice(0, 19).split("T");
+    return withDate ? `${date} ${time} UTC` : time;
+  }
+  if (report.time_unit !== "s" || t < 0 || t > EPOCH) return `t = ${t < 1000 ? figure(t, 4) : whole(t)}`;
+  const twoDigits = (value) => String(Math.floor(value) % 60).padStart(2, "0");
+  return `${Math.floor(t / 3600)}:${twoDigits(t / 60)}:${twoDigits(t)}`;
+}
