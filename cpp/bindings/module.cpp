@@ -11,6 +11,7 @@ void bind_monitor(pybind11::module_& module);
 void bind_motion(pybind11::module_& module);
 void bind_replay(pybind11::module_& module);
 void bind_stream(pybind11::module_& module);
+void bind_table(pybind11::module_& module);
 
 }  // namespace offpath::bindings
 
@@ -25,4 +26,5 @@ PYBIND11_MODULE(_core, module) {
   bind_motion(module);
   bind_replay(module);
   bind_stream(module);
+  bind_table(module);
 }

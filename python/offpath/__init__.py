@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from offpath.errors import PluginError as PluginError
     from offpath.feedback import Verdict as Verdict
     from offpath.hooks import hookimpl as hookimpl
+    from offpath.io import Reader as Reader
     from offpath.io import read_tracks as read_tracks
     from offpath.itineraries import Itineraries as Itineraries
     from offpath.learning.fitting import fit as fit
@@ -63,6 +64,7 @@ _HOMES = {
     "Paths": "paths",
     "PluginError": "errors",
     "Preprocessor": "components.preprocessor",
+    "Reader": "io",
     "Registry": "registry",
     "Results": "results",
     "Role": "regions",

@@ -34,3 +34,11 @@ def register_components(register: Register) -> None:
     register(Pace)
     register(Dwell)
     register(Directness)
+
+
+@hookimpl
+def register_readers(register: Register) -> None:
+    from offpath.io.formats import built_in_readers
+
+    for reader in built_in_readers():
+        register(reader)

@@ -233,7 +233,7 @@ class Model:
 
     def _as_tracks(self, given: Any) -> Tracks:
         if isinstance(given, Tracks):
-            return given
+            return given.under(self.settings)
         from offpath.io import read_tracks
 
         return read_tracks(given, settings=self.settings)

@@ -1,14 +1,35 @@
 """How a tracker's output is to be read: the `input` section of a pipeline, kept in the model."""
 
-from dataclasses import dataclass
-from typing import Literal
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Literal, get_args
+
+from offpath.errors import InputError, suggest
 
 Anchor = Literal["bottom_center", "center", "top_center"]
+DateOrder = Literal["dmy", "mdy"]
+DecimalMark = Literal[".", ","]
+
+ATTRIBUTES = ("label", "truth", "object_class", "camera")
+"""The columns that hold one text for each track."""
+COORDINATES = (
+    *("x", "y", "lon", "lat"),
+    *("left", "top", "right", "bottom", "center_x", "center_y", "width", "height"),
+)
+ROLES = ("track_id", "t", "date", "frame", *COORDINATES, *ATTRIBUTES)
+"""What a column can be to offpath."""
 
 
 @dataclass(frozen=True)
 class InputSettings:
-    """A plain dataclass, so that reading tracks does not import pydantic."""
+    """How tracks are read.
+
+    A plain dataclass, so that reading tracks does not import pydantic. Settings from a pipeline or
+    a model serve many files, so they yield to what a file itself shows: its header, its frame rate,
+    its way of writing numbers. An option given for one reading does not yield.
+    """
 
     __pydantic_config__ = {"extra": "forbid", "use_attribute_docstrings": True}
 
@@ -24,3 +45,46 @@ class InputSettings:
     """What reasons call the unit of t."""
     distance_unit: str = ""
     """What reasons call the unit of x and y on the ground, such as m or px."""
+    format: str | None = None
+    """The reader for files whose format cannot be recognised, such as mot or eth."""
+    columns: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The file's name for a column, as in {x: pos_east}. An empty name ignores that column."""
+    camera: str | None = None
+    """The camera to read from a file that holds several."""
+    object_class: tuple[str, ...] = ()
+    """The classes of object to keep, such as [person]. Empty keeps all."""
+    decimal_mark: DecimalMark | None = None
+    """For numbers that could be read either way, such as 1,234."""
+    date_order: DateOrder | None = None
+    """For dates that could be read either way, such as 01/02/2024."""
+    time_zone: str | None = None
+    """The zone of dates that carry none, such as Europe/Berlin. Without it they count as UTC."""
+    encoding: str | None = None
+    """The encoding of text that is not Unicode. Without it, Windows-1252."""
+
+    def __post_init__(self) -> None:
+        if self.fps is not None and not (isinstance(self.fps, Real) and 0 < self.fps < math.inf):
+            raise InputError(f"fps is {self.fps!r}. Give a number of frames a second, above 0.")
+        _require_one_of(get_args(Anchor), "anchor", self.anchor)
+        _require_one_of(get_args(DateOrder), "date order", self.date_order)
+        _require_one_of(get_args(DecimalMark), "decimal mark", self.decimal_mark)
+        for role in self.columns:
+            _require_one_of(ROLES, "column", role)
+
+        # JSON gives lists and callers give arrays. Equal settings must compare equal.
+        classes = [self.object_class] if isinstance(self.object_class, str) else self.object_class
+        object.__setattr__(self, "object_class", tuple(map(str, classes)))
+        object.__setattr__(self, "columns", dict(self.columns))
+        if self.homography is not None:
+            try:
+                rows = tuple(tuple(map(float, row)) for row in self.homography)
+            except (TypeError, ValueError):
+                raise InputError(
+                    "a homography is a 3x3 matrix, or four or more rows of [x, y, X, Y]"
+                ) from None
+            object.__setattr__(self, "homography", rows)
+
+
+def _require_one_of(choices: tuple[str, ...], what: str, given: str | None) -> None:
+    if given is not None and given not in choices:
+        raise InputError(f'offpath knows no {what} "{given}". {suggest(given, choices)}')

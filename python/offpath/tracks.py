@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from offpath.arrays import Flags, Floats, Ints, Texts, offsets_of, rows_of
-from offpath.settings import InputSettings
+from offpath.arrays import Flags, Floats, Ints, Records, Texts, owners, rows_of
+from offpath.errors import InputError, suggest
+from offpath.settings import ATTRIBUTES, InputSettings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,30 +26,61 @@ class Tracks:
     """One text for each track under `label`, `truth`, `object_class` or `camera`; "" if none."""
     settings: InputSettings = field(default_factory=InputSettings)
     """How these tracks were read. A model fitted on them reads its input in the same way."""
+    anchored: bool = False
+    """Whether the points were taken from boxes, at `settings.anchor`."""
 
     @classmethod
     def from_arrays(
-        cls, ids: ArrayLike, t: ArrayLike, xy: ArrayLike, **attributes: ArrayLike
+        cls,
+        ids: ArrayLike,
+        t: ArrayLike,
+        xy: ArrayLike,
+        *,
+        settings: InputSettings | None = None,
+        **attributes: ArrayLike,
     ) -> "Tracks":
-        """Groups rows, given in any order."""
-        names, first, codes = np.unique(ids, return_index=True, return_inverse=True)
-        times = np.asarray(t, float)
-        order = np.lexsort((times, codes))
-        return cls(
-            names.astype(str).astype(object),
-            offsets_of(np.bincount(codes)),
-            times[order],
-            np.asarray(xy, float)[order],
-            {k: np.asarray(v)[first].astype(str).astype(object) for k, v in attributes.items()},
-        )
+        """Groups rows, given in any order. Each attribute, such as `label`, has a text a row."""
+        for name in attributes.keys() - ATTRIBUTES:
+            raise InputError(f'tracks have no attribute "{name}". {suggest(name, ATTRIBUTES)}')
+        points = np.asarray(xy)
+        if points.size == 0 and np.size(ids) == np.size(t) == 0:
+            none, known = np.empty(0, object), settings or InputSettings()
+            empty = dict.fromkeys(attributes, none)
+            return cls(none, np.zeros(1, np.int64), np.empty(0), np.empty((0, 2)), empty, known)
+        if points.ndim != 2 or points.shape[1] != 2:
+            raise InputError(f"xy has the shape {points.shape}, not (rows, 2)")
+        columns = {"track_id": ids, "t": t, "x": points[:, 0], "y": points[:, 1], **attributes}
+        return cls.from_frame(columns, settings=settings)
 
     @classmethod
-    def from_frame(cls, frame: Any) -> "Tracks":
-        """Groups the rows of a table with the columns track_id, t, x and y."""
-        known = ("label", "truth", "object_class", "camera")
-        xy = np.column_stack([np.asarray(frame[axis], float) for axis in "xy"])
-        attributes = {name: frame[name] for name in known if name in frame}
-        return cls.from_arrays(frame["track_id"], frame["t"], xy, **attributes)
+    def from_frame(cls, frame: Any, **options: Any) -> "Tracks":
+        """Reads a table in memory: pandas, Polars, Arrow, MovingPandas, NumPy or a mapping.
+
+        Columns go by the same names as in a file, and `options` are those of `read_tracks`.
+        """
+        from offpath.io import read_tracks
+
+        return read_tracks(frame, **options)
+
+    def under(self, settings: InputSettings) -> "Tracks":
+        """Tracks that were read without a pipeline's or a model's settings, brought into line."""
+        tracks, read_with = self, self.settings
+        if self.anchored and read_with.anchor != settings.anchor:
+            raise InputError(
+                f'these tracks follow each box\'s "{read_with.anchor}", but the model follows its '
+                f'"{settings.anchor}". Read them with that anchor.'
+            )
+        if read_with.time_unit == "frames" and settings.fps and not read_with.fps:
+            timed = replace(read_with, fps=settings.fps, time_unit="s")
+            tracks = replace(self, t=self.t / settings.fps, settings=timed)
+        return tracks
+
+    def columns(self) -> dict[str, Records]:
+        """A row for each point, as `pandas.DataFrame` and `offpath.io.write_table` take it."""
+        owner, (x, y) = owners(self.offsets), self.xy.T
+        degrees = {"lon": x, "lat": y} if self.settings.geographic else {}  # so a reader knows
+        attributes = {name: values[owner] for name, values in self.attributes.items()}
+        return {"track_id": self.ids[owner], "t": self.t, "x": x, "y": y, **degrees, **attributes}
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import click
 
 from offpath import __version__
+from offpath.cli.convert import convert
 from offpath.cli.demo import demo
 from offpath.cli.evaluate import evaluate
 from offpath.cli.feedback import feedback
@@ -28,6 +29,7 @@ def commands() -> None:
     """
 
 
+commands.add_command(convert)
 commands.add_command(demo)
 commands.add_command(evaluate)
 commands.add_command(feedback)

@@ -27,9 +27,7 @@ def feedback(model_path: Path, verdicts_path: Path, output: Path) -> None:
 
     check_output(output, [verdicts_path])
     model = load(model_path)
-    table = {name.strip().lower(): column for name, column in read_table(verdicts_path).items()}
-    if "verdict" not in table:
-        raise InputError(f'{verdicts_path} has no "verdict" column. It has: {", ".join(table)}.')
+    table = read_table(verdicts_path, required=["verdict"])
     verdicts = []
     for row, word in enumerate(table["verdict"]):
         try:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from offpath.cli.options import FILE, check_output, jobs_option, rate_option, tracks_argument
-from offpath.cli.reading import reading_options
+from offpath.cli.reading import ground_options, reading_options
 from offpath.overview import promise
 
 
@@ -26,6 +26,7 @@ from offpath.overview import promise
 @click.option("--seed", default=0, help="The same seed gives the same model.")
 @jobs_option
 @reading_options
+@ground_options
 def fit(
     tracks_paths: tuple[str, ...],
     output: Path,
@@ -41,7 +42,9 @@ def fit(
     registry = offpath.Registry()
     checked = offpath.load_pipeline(pipeline, registry)
     check_output(output, [*tracks_paths, pipeline])
-    tracks = offpath.read_tracks(*tracks_paths, settings=checked.input, **reading)
+    tracks = offpath.read_tracks(
+        *tracks_paths, settings=checked.input, registry=registry, **reading
+    )
     model = offpath.fit(
         tracks,
         checked,

@@ -25,5 +25,8 @@ def check_output(output: Path | str, inputs: Iterable[Path | str]) -> None:
     path = Path(output)
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}.")
-    if path.is_file() and any(Path(i).exists() and path.samefile(i) for i in inputs):
-        raise InputError(f"{path} is also an input. Write to another file.")
+    for source in map(Path, inputs if path.is_file() else ()):
+        if source.exists() and path.samefile(source):
+            raise InputError(f"{path} is also an input. Write to another file.")
+        if source.resolve() in path.resolve().parents and path.suffix not in (".offpath", ".html"):
+            raise InputError(f"{path} is in the input folder {source}. Write it elsewhere.")

@@ -2,17 +2,97 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import click
 
+Command: TypeAlias = Callable[..., None]
 
-def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the options, and passes those that were given as `reading`, for `read_tracks`."""
 
-    @click.option("--fps", type=click.FloatRange(0, min_open=True), help="Frames a second.")
+def _pairs(context: click.Context, _: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    for text in given:
+        if "=" not in text:
+            raise click.BadParameter(f'"{text}" has no "=". Write it as in x=pos_east.', context)
+    return {role.strip(): name.strip() for role, _, name in (t.partition("=") for t in given)}
+
+
+def _matrix(_: click.Context, __: click.Parameter, path: Path | None) -> list[list[float]] | None:
+    if path is None:
+        return None
+    from offpath.io.headerless import read_matrix
+
+    return read_matrix(path)
+
+
+# By the name of the input setting that each one gives.
+_READING: dict[str, tuple[str, dict[str, Any]]] = {
+    "format": (
+        "--format",
+        {"metavar": "NAME", "help": "csv, json, parquet, mot, cvat, cvml, eth, stanford-drone..."},
+    ),
+    "fps": ("--fps", {"type": float, "help": "Frames a second, for files of frame numbers."}),
+    "columns": (
+        "--column",
+        {
+            "multiple": True,
+            "callback": _pairs,
+            "metavar": "ROLE=NAME",
+            "help": "Which column is which, as in x=pos_east. ROLE= ignores one.",
+        },
+    ),
+    "anchor": (
+        "--anchor",
+        {"metavar": "POINT", "help": "Of a box: bottom_center (default), center or top_center."},
+    ),
+    "camera": ("--camera", {"metavar": "NAME", "help": "The camera to read, among several."}),
+    "object_class": (
+        "--object-class",
+        {"multiple": True, "metavar": "NAME", "help": "Read only these, such as person."},
+    ),
+    "decimal_mark": ("--decimal-mark", {"metavar": ".|,", "help": "For numbers such as 1,234."}),
+    "date_order": ("--date-order", {"metavar": "dmy|mdy", "help": "For dates such as 01/02/2024."}),
+    "time_zone": ("--time-zone", {"metavar": "ZONE", "help": "Of dates with none; else UTC."}),
+    "time_unit": ("--time-unit", {"metavar": "UNIT", "help": "What to call t's unit, if not s."}),
+    "encoding": ("--encoding", {"metavar": "NAME", "help": "If not Unicode or Windows-1252."}),
+}
+_GROUND: dict[str, tuple[str, dict[str, Any]]] = {
+    "homography": (
+        "--homography",
+        {
+            "type": click.Path(dir_okay=False, path_type=Path),
+            "callback": _matrix,
+            "help": "From pixels to the ground: a 3x3 matrix, or four or more rows of x y X Y.",
+        },
+    ),
+    "geographic": (
+        "--geographic",
+        {"is_flag": True, "help": "x and y are longitude and latitude."},
+    ),
+    "distance_unit": (
+        "--distance-unit",
+        {"metavar": "UNIT", "help": "What to call the unit on the ground, such as m."},
+    ),
+}
+
+
+def _gathering(options: dict[str, tuple[str, dict[str, Any]]], command: Command) -> Command:
     @wraps(command)
-    def with_reading(fps: float | None, **others: Any) -> None:
-        command(reading={"fps": fps} if fps else {}, **others)
+    def gathered(reading: dict[str, Any] | None = None, **others: Any) -> None:
+        values = {name: others.pop(name) for name in options}
+        given = {name: value for name, value in values.items() if value or type(value) is float}
+        command(reading=(reading or {}) | given, **others)
 
-    return with_reading
+    for name, (flag, details) in reversed(options.items()):
+        click.option(flag, name, **details)(gathered)
+    return gathered
+
+
+def reading_options(command: Command) -> Command:
+    """Adds the options, and passes those that were given as `reading`, for `read_tracks`."""
+    return _gathering(_READING, command)
+
+
+def ground_options(command: Command) -> Command:
+    """Adds to `reading` the options that place a scene on the ground, which only fitting can."""
+    return _gathering(_GROUND, command)

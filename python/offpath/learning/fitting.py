@@ -55,7 +55,8 @@ def fit(
     if not 0 <= seed < 2**32:
         raise InputError(f"the seed is {seed}, but it must lie from 0 to {2**32 - 1}.")
     if not isinstance(tracks, Tracks):
-        tracks = read_tracks(tracks, settings=pipeline.input)
+        tracks = read_tracks(tracks, settings=pipeline.input, registry=registry)
+    tracks = tracks.under(_settings(tracks.settings, pipeline.input))
     moving = np.count_nonzero(tracks.t[tracks.offsets[1:] - 1] > tracks.t[tracks.offsets[:-1]])
     if moving < LEAST_TRACKS:
         raise InputError(

@@ -1,0 +1,182 @@
+#include "table/splitter.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "error.hpp"
+#include "table/formula.hpp"
+
+namespace offpath::table {
+namespace {
+
+bool ends_line(char letter) { return letter == '\n' || letter == '\r'; }
+bool is_digit(char letter) { return unsigned(letter - '0') < 10; }
+
+// Reads [-]digits[mark digits] and returns where that ends, or null. Up to 15 digits and the power
+// of ten are both exact as doubles, so one division gives the correctly rounded value.
+inline const char* read_short_number(const char* at, char mark, double& value) {
+  static constexpr double tens[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  const bool negative = *at == '-';
+  at += negative;
+  const char* const start = at;
+  uint64_t whole = 0;
+  while (is_digit(*at)) whole = whole * 10 + (*at++ - '0');
+  size_t digits = at - start, decimals = 0;
+  if (*at == mark && mark) {
+    const char* const fraction = ++at;
+    while (is_digit(*at)) whole = whole * 10 + (*at++ - '0');
+    digits += decimals = at - fraction;
+  }
+  if (digits == 0 || digits > 15) return nullptr;
+  value = double(int64_t(whole)) / tens[decimals];
+  if (negative) value = -value;
+  return at;
+}
+
+const char* read_any_number(const char* at, const char* end, double& value) {
+  const auto [stop, error] = std::from_chars(at, end, value);
+  return error == std::errc() && std::isfinite(value) ? stop : nullptr;
+}
+
+bool read_whole_cell(std::string_view cell, char mark, double& value) {
+  char letters[64];
+  if (cell.size() > sizeof letters || (mark != '.' && cell.find('.') != cell.npos)) return false;
+  char* end = std::replace_copy(cell.begin(), cell.end(), letters, mark ? mark : '.', '.');
+  return read_any_number(letters, end, value) == end;
+}
+
+}  // namespace
+
+Splitter::Splitter(char delimiter, char decimal_mark, std::string_view kinds, int64_t line)
+    : delimiter_(delimiter), decimal_mark_(decimal_mark), line_(line) {
+  for (char kind : kinds) columns.emplace_back().kind = Kind(kind);
+  ends_cell_['\n'] = ends_cell_['\r'] = ends_cell_[uint8_t(delimiter)] = true;
+  ends_cell_['\t'] |= delimiter == ' ';
+  blank_[' '] = blank_['\0'] = true;
+  blank_['\t'] = delimiter != '\t';
+}
+
+size_t Splitter::split(std::string_view block) {
+  if (!block.empty() && !ends_line(block.back())) {
+    throw std::invalid_argument("a block must end with a line end");  // it stops every inner loop
+  }
+  lines.clear();
+  for (Column& column : columns) {
+    column.numbers.clear(), column.odd_rows.clear(), column.codes.clear();
+    if (column.kind == Kind::number) column.texts = {};
+  }
+  const char* at = block.data();
+  end_ = at + block.size();
+  while (at < end_) {
+    breaks_ = 0;
+    const char* stop = read_row(at);
+    if (!stop) {
+      forget_row();
+      break;
+    }
+    line_ += 1 + breaks_;
+    at = stop + (stop[0] == '\r' && stop + 1 < end_ && stop[1] == '\n' ? 2 : 1);
+  }
+  return at - block.data();
+}
+
+inline const char* Splitter::skip_blanks(const char* at) const {
+  while (blank_[uint8_t(*at)]) ++at;
+  return at;
+}
+
+// Returns the delimiter or line end after the cell, or null if its quote is not closed.
+inline const char* Splitter::read_cell(const char* at, std::string_view& cell) {
+  if (*at != '"') {
+    const char* const start = at;
+    while (!ends_cell_[uint8_t(*at)]) ++at;
+    const char* stop = at;
+    while (stop > start && blank_[uint8_t(stop[-1])]) --stop;
+    cell = {start, stop};
+    return at;
+  }
+  unquoted_.clear();
+  for (++at;; ++at) {
+    if (at == end_) return nullptr;
+    if (*at == '"' && *++at != '"') break;
+    breaks_ += *at == '\r' || (*at == '\n' && at[-1] != '\r');
+    unquoted_ += *at;
+  }
+  cell = unquoted_;
+  if (delimiter_ != ' ') at = skip_blanks(at);
+  if (ends_cell_[uint8_t(*at)]) return at;
+  throw InputError(std::to_string(line_) +
+                   ": text follows a closing quote. Close each quote at the end of its cell, and "
+                   "write a quote inside a cell twice.");
+}
+
+// Returns the row's line end, or null if a quote is not closed.
+inline const char* Splitter::read_row(const char* at) {
+  const size_t width = columns.size();
+  const char mark = decimal_mark_;
+  const bool inline_numbers = mark != delimiter_;
+  size_t cells = 0, filled = 0;  // `filled` counts up to the last cell that holds something
+  for (;; ++at) {
+    at = skip_blanks(at);
+    if (delimiter_ == ' ' && ends_line(*at)) break;
+    Column* const column = cells < width ? &columns[cells] : nullptr;
+    const Kind kind = column ? column->kind : Kind::skipped;
+    ++cells;
+    double value;
+    const char* stop = nullptr;
+    if (kind == Kind::number && inline_numbers) {
+      stop = read_short_number(at, mark, value);
+      if (mark == '.' && !(stop && ends_cell_[uint8_t(*stop)])) {
+        stop = read_any_number(at, end_, value);
+      }
+    }
+    if (stop && ends_cell_[uint8_t(*stop)]) {
+      column->numbers.push_back(value);
+      at = stop, filled = cells;
+    } else {
+      std::string_view cell;
+      if (!(at = read_cell(at, cell))) return nullptr;
+      if (!cell.empty()) filled = cells;
+      if (kind == Kind::text) {
+        column->codes.push_back(column->texts.code(unescaped(cell)));
+      } else if (kind == Kind::number) {
+        if (!read_whole_cell(cell, mark, value)) {
+          value = std::numeric_limits<double>::quiet_NaN();
+          column->odd_rows.push_back(int64_t(lines.size()));
+          column->codes.push_back(column->texts.code(cell));
+        }
+        column->numbers.push_back(value);
+      }
+    }
+    if (ends_line(*at)) break;
+  }
+  if (filled == 0) {
+    forget_row();
+  } else if (cells >= width && filled <= width) {
+    lines.push_back(line_);
+  } else {
+    const size_t found = cells < width ? cells : filled;
+    throw InputError(std::to_string(line_) + ": this row has " + std::to_string(found) +
+                     (found == 1 ? " cell" : " cells") + ", where the table has " +
+                     std::to_string(width) + " columns. " +
+                     (cells < width ? "Complete the row or remove it."
+                                    : "Put quotes around a cell that holds the separator."));
+  }
+  return at;
+}
+
+void Splitter::forget_row() {
+  const size_t rows = lines.size();
+  for (Column& column : columns) {
+    if (column.kind == Kind::text) column.codes.resize(rows);
+    if (column.kind == Kind::number) column.numbers.resize(rows);
+    if (!column.odd_rows.empty() && column.odd_rows.back() == int64_t(rows)) {
+      column.odd_rows.pop_back(), column.codes.pop_back();
+    }
+  }
+}
+
+}  // namespace offpath::table

@@ -1,0 +1,203 @@
+"""CSV and its kin. The header is found by its column names, and the core splits the rest."""
+
+import csv
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from offpath import _core
+from offpath.arrays import Texts
+from offpath.files import StrPath
+from offpath.io.columns import Layout, key_of
+from offpath.io.numerals import find_decimal_mark, is_number
+from offpath.io.reader import Reader
+from offpath.io.rows import Coded, Parsed, Rows
+from offpath.io.source import LONGEST_ROW, InputFile, listed, quoted
+from offpath.settings import ATTRIBUTES
+
+DELIMITERS = ",;\t| "
+"""A space stands for any run of blanks."""
+HEADER_WITHIN = 100
+"""Lines."""
+_TEXT_ROLES = ("track_id", "date", *ATTRIBUTES)
+_TOTALS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt", "average", "mean"}
+
+
+class Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
+
+
+def cells_of(line: str, delimiter: str) -> list[str]:
+    """The cells of one of a file's first lines, without the empty ones at its end."""
+    line = line.replace("\t", " ").strip() if delimiter == " " else line
+    row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def find_header(file: InputFile, rate: Callable[[list[str]], int], enough: int) -> Header:
+    """The first line that some delimiter splits into names rated `enough`, or else the best."""
+    best, highest = Header(1, ",", []), -1
+    for number, line in enumerate(file.head[:HEADER_WITHIN], 1):
+        for delimiter in DELIMITERS if line.strip() else ():
+            if delimiter in line or delimiter == ",":
+                names = cells_of(line, delimiter)
+                if (rating := rate(names)) > highest:
+                    best, highest = Header(number, delimiter, names), rating
+        if highest >= enough:
+            break
+    return best
+
+
+def split_rows(file: InputFile, header: Header, kinds: str) -> Iterator[Rows]:
+    """The rows below the header's line. For each column, `kinds` has n(umber), t(ext) or -."""
+    body = (cells_of(line, header.delimiter) for line in file.head[header.line :])
+    numerals = (cell for row in body for cell, kind in zip(row, kinds, strict=False) if kind == "n")
+    mark = find_decimal_mark(numerals, file, header.delimiter)
+    likely = mark or ("\0" if header.delimiter == ";" else ".")
+    splitter = _core.Splitter(header.delimiter, likely, kinds, header.line + 1)
+    texts: list[list[str]] = [[] for _ in kinds]
+    rest = b""
+    for block in _below(file, header.line):
+        block = rest + block
+        try:
+            rest = block[splitter.split(block) :]
+        except ValueError as error:
+            line, _, message = str(error).partition(": ")
+            raise file.error(message, int(line)) from None
+        if len(rest) > LONGEST_ROW:
+            break
+        columns: dict[str, Any] = {}
+        for at, (name, kind) in enumerate(zip(header.names, kinds, strict=True)):
+            numbers, odd_rows, codes = splitter.cells(at)
+            if kind == "t":
+                texts[at] += splitter.texts(at, len(texts[at]))
+                columns[name] = Coded(codes, texts[at])
+            elif kind == "n":
+                columns[name] = Parsed(numbers, odd_rows, Coded(codes, splitter.texts(at, 0)))
+        if len(lines := splitter.lines()):
+            yield Rows(columns, lines, decimal_mark=mark)
+    if rest:
+        raise file.error("a quote opens in this row and never closes", splitter.next_line)
+
+
+def _below(file: InputFile, lines: int) -> Iterator[bytes]:
+    blocks = file.blocks()
+    first = next(blocks, b"")
+    above = first[: 4 * len(file.start) + 2].splitlines(keepends=True) if lines else []
+    yield first[sum(map(len, above[:lines])) :]
+    yield from blocks
+
+
+class TableReader(Reader):
+    """CSV, TSV and other delimited text, with a header."""
+
+    name = "csv"
+    suffixes = (".csv", ".tsv", ".txt")
+
+    def recognises(self, file: InputFile) -> bool | None:
+        header = self._header(file)
+        layout = Layout(header.names, file)
+        if not layout.missing:
+            return True
+        first = (cells_of(line, d) for line in islice(filter(None, file.head), 1) for d in ",; ")
+        headless = any(len(cells) > 1 and all(map(is_number, cells[:4])) for cells in first)
+        return None if layout.known > 1 or not headless else False
+
+    def read(self, file: InputFile) -> Iterator[Rows]:
+        header = self._header(file)
+        layout = Layout(header.names, file)
+        layout.check(header.line)
+        self._refuse_rows_above(file, header)
+        self._refuse_units(file, header)
+        kind_of = {name: "t" if role in _TEXT_ROLES else "n" for role, name in layout.names.items()}
+        if "t" not in layout.names and "date" in layout.names:
+            kind_of[layout.names["date"]] = "n"  # a time on its own: too varied for a codebook
+        kinds = "".join(kind_of.get(name, "-") for name in header.names)
+        pieces = split_rows(file, header, kinds)
+        unread = dict.fromkeys(header.names)
+        rows = next(pieces, None)
+        while rows:
+            following = next(pieces, None)
+            if following is None:
+                self._refuse_totals(file, rows, layout.names["track_id"])
+            yield replace(rows, columns=unread | dict(rows.columns))
+            rows = following
+
+    @staticmethod
+    def _header(file: InputFile) -> Header:
+        def rate(names: list[str]) -> int:
+            layout = Layout(names, file)
+            return 100 * layout.known + min(len(names), 99) // 3 if layout.missing else 10**6
+
+        return find_header(file, rate, enough=10**6)
+
+    @staticmethod
+    def _refuse_rows_above(file: InputFile, header: Header) -> None:
+        for number, line in enumerate(file.head[: header.line - 1], 1):
+            cells = cells_of(line, header.delimiter)
+            if len(cells) == len(header.names) and sum(map(is_number, cells)) >= 3:
+                raise file.error(
+                    f"this looks like a row of data, but the header is on line {header.line}. "
+                    "Move the header to the top.",
+                    number,
+                )
+
+    @staticmethod
+    def _refuse_units(file: InputFile, header: Header) -> None:
+        for line in file.head[header.line : header.line + 1]:
+            whole = len(cells_of(line, header.delimiter)) > 1 and line.count('"') % 2 == 0
+            if whole and any(map(str.isalpha, line)) and not any(map(str.isdigit, line)):
+                raise file.error(
+                    "this looks like a row of units or a second header. Remove it; a unit can "
+                    'follow its name, as in "t (ms)".',
+                    header.line + 1,
+                )
+
+    @staticmethod
+    def _refuse_totals(file: InputFile, rows: Rows, id_column: str) -> None:
+        codes, texts = rows.columns[id_column]
+        alone = codes[-1] == len(texts) - 1 - (texts[-1] == "") and (codes == codes[-1]).sum() == 1
+        if alone and key_of(texts[codes[-1]]) in _TOTALS and rows.lines is not None:
+            raise file.error(
+                f"{quoted(texts[codes[-1]])} looks like a row of totals, not a track. Remove it.",
+                rows.lines[-1],
+            )
+
+
+def read_table(path: StrPath, required: Sequence[str] = ()) -> dict[str, Texts]:
+    """A small table of text as people save it, with names in lower case and _ for spaces.
+
+    The header is the first line that has all the `required` names, or else two or more cells.
+    """
+    file = InputFile(Path(path))
+
+    def tidy(name: str) -> str:
+        return "_".join(name.casefold().split())
+
+    def rate(names: list[str]) -> int:
+        return len(set(required) & set(map(tidy, names))) if required else len(names)
+
+    header = find_header(file, rate, enough=len(required) or 2)
+    names = [tidy(name) for name in header.names]
+    if not names:
+        raise file.error("the file is empty")
+    if missing := [name for name in required if name not in names]:
+        raise file.error(f"no column {listed(missing)} among {listed(header.names)}", header.line)
+    if twice := {name for name in names if name and names.count(name) > 1}:
+        raise file.error(f"two columns are named {listed(twice)}. Rename one.", header.line)
+    pieces = list(split_rows(file, header._replace(names=names), "t" * len(names)))
+    return {
+        name: np.array(
+            [p.columns[name].texts[code] for p in pieces for code in p.columns[name].codes], object
+        )
+        for name in filter(None, names)
+    }

@@ -1,0 +1,168 @@
+"""Which files to read, and with which reader."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from offpath.errors import InputError, PluginError
+from offpath.io.delimited import TableReader
+from offpath.io.reader import Reader
+from offpath.io.rows import Rows
+from offpath.io.source import InputFile, Source, listed
+
+if TYPE_CHECKING:
+    from offpath.registry import Registry
+
+_ALIASES = {"tsv": "csv", "supervision": None, "jsonl": "json", "ucy": "eth"}
+_BESIDE_TRACKS = {".jpg", ".jpeg", ".png", ".mp4", ".avi", ".mov", ".mkv", ".ini", ".md", ".yaml"}
+_PACKED = {
+    b"PK\x03\x04": "a spreadsheet or a zip archive. Save the sheet as CSV, or unpack the archive",
+    b"\xd0\xcf\x11\xe0": "a spreadsheet. Save it as CSV",
+    b"BZh9": "packed with bzip2. Unpack it, or use gzip",
+    b"\xfd7zXZ": "packed with xz. Unpack it, or use gzip",
+    b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it, or use gzip",
+}
+
+
+def built_in_readers() -> list[type[Reader]]:
+    from offpath.io.headerless import EthReader, MotReader, StanfordDroneReader
+    from offpath.io.markup import CvatReader, CvmlReader
+    from offpath.io.parquet import ParquetReader
+    from offpath.io.records import JsonReader
+
+    return [
+        *(ParquetReader, JsonReader, CvatReader, CvmlReader),
+        *(StanfordDroneReader, EthReader, MotReader, TableReader),
+    ]
+
+
+class Formats:
+    """Plugins are looked for only when no built-in reader is sure of a file."""
+
+    def __init__(self, registry: "Registry | None") -> None:
+        self._given = registry
+
+    def reader_for(self, file: InputFile) -> Reader:
+        if not file.start.strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe"):
+            raise file.error("the file is empty")
+        name = _ALIASES.get(file.settings.format or "", file.settings.format)
+        if name:
+            chosen = self._named(name)
+            if "format" in file.given or _verdict(chosen, file) is not False:
+                return chosen
+        plain = file.start[:1].isalpha() and not file.start.startswith((b"PAR1", *_PACKED))
+        if plain and TableReader().recognises(file):  # without importing the other readers
+            return TableReader()
+        for kind in built_in_readers():
+            if kind().recognises(file):
+                return kind()
+        verdicts = [(reader, _verdict(reader, file)) for reader in self._every()]
+        return self._settle(file, verdicts)
+
+    def _settle(self, file: InputFile, verdicts: list[tuple[Reader, bool | None]]) -> Reader:
+        certain = [reader for reader, verdict in verdicts if verdict]
+        if len(certain) == 1:
+            return certain[0]
+        for start, what in _PACKED.items():
+            if file.start.startswith(start):
+                raise file.error(f"this is {what}.")
+        first = "".join(file.head).lstrip()[:200]
+        possible = [reader.name for reader in certain or (r for r, v in verdicts if v is None)]
+        if first.startswith("<") or not first.replace("\t", " ").isprintable():
+            possible = [name for name in possible if name != TableReader.name]
+        if TableReader.name in possible:
+            return TableReader()  # which says what its header lacks
+        if possible:
+            options = " or ".join(f"--format {name}" for name in possible)
+            raise file.error(
+                f"cannot tell the format for certain. Give {options}, or add a header such as "
+                "track_id,t,x,y."
+            )
+        raise file.error(
+            "this is in no format that offpath knows. A table needs a header such as "
+            f"track_id,t,x,y. For --format there are: {', '.join(r.name for r, _ in verdicts)}."
+        )
+
+    def _named(self, name: str) -> Reader:
+        built_in = {kind.name: kind for kind in built_in_readers()}
+        reader: Reader = (built_in.get(name) or self._registry.find("reader", name).cls)()
+        return reader
+
+    def _every(self) -> list[Reader]:
+        return [entry.cls() for entry in self._registry.entries("reader")]
+
+    @cached_property
+    def _registry(self) -> "Registry":
+        from offpath.registry import Registry
+
+        return self._given or Registry()
+
+    def files_in(self, folder: Source) -> list[Path]:
+        """The files of tracks in a folder and below it. Hidden ones are passed over."""
+        suffixes = tuple(suffix for reader in self._every() for suffix in reader.suffixes)
+        files, others = [], []
+        for path in _walk(folder):
+            if path.name.lower().removesuffix(".gz").endswith(suffixes):
+                files.append(path)
+            elif path.suffix.lower() not in _BESIDE_TRACKS:
+                others.append(path.name)
+        if not files:
+            raise folder.error(f"no file here ends in {', '.join(sorted(set(suffixes)))}")
+        if others:
+            folder.note(f"passed over {listed(others, 5)}, going by the name")
+        return files
+
+
+def rows_of(reader: Reader, file: InputFile) -> Iterator[Rows]:
+    with _blaming(reader, file):
+        for rows in reader.read(file):
+            if not isinstance(rows, Rows):
+                raise TypeError(f"read() must yield offpath.io.Rows, not {type(rows).__name__}")
+            yield rows
+
+
+def _verdict(reader: Reader, file: InputFile) -> bool | None:
+    with _blaming(reader, file):
+        verdict = reader.recognises(file)
+    return None if verdict is None else bool(verdict)
+
+
+@contextmanager
+def _blaming(reader: Reader, file: InputFile) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, Warning):
+        raise
+    except Exception as error:
+        problem = f"{type(error).__name__}: {error}"
+        raise PluginError(f'{file.name}: the reader "{reader.name}" failed: {problem}') from error
+
+
+def _walk(folder: Source) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise folder.error(f"cannot read {error.filename}: {error.strerror}")
+
+    def shown(names: Iterable[str]) -> list[str]:
+        return sorted(name for name in names if not name.startswith((".", "~$", "__MACOSX")))
+
+    for parent, folders, names in os.walk(folder.name, onerror=refuse):
+        folders[:] = shown(folders)
+        yield from (Path(parent, name) for name in shown(names))
+
+
+def rereadable(path: Path, cleanup: ExitStack) -> Path:
+    """The path itself, or a temporary copy if it is a pipe or `-` for standard input."""
+    if str(path) != "-" and not path.is_fifo():
+        return path
+    from tempfile import TemporaryDirectory
+
+    copy = Path(cleanup.enter_context(TemporaryDirectory(prefix="offpath-"))) / "input"
+    stream = sys.stdin.buffer if str(path) == "-" else cleanup.enter_context(path.open("rb"))
+    with copy.open("wb") as target:
+        shutil.copyfileobj(stream, target)
+    return copy

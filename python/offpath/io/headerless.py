@@ -1,0 +1,198 @@
+"""The text formats of tracking benchmarks, whose columns go by position."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from offpath.arrays import Floats
+from offpath.files import StrPath
+from offpath.io.delimited import Header, cells_of, split_rows
+from offpath.io.numerals import completed, find_decimal_mark, is_number, number_in, read_number
+from offpath.io.reader import Reader
+from offpath.io.rows import BadCell, Coded, Rows, coded, take
+from offpath.io.source import InputFile
+
+MOT_CLASSES = (
+    *("pedestrian", "person_on_vehicle", "car", "bicycle", "motorbike", "non_mot_vehicle"),
+    *("static_person", "distractor", "occluder", "occluder_on_ground", "occluder_full"),
+    *("reflection", "crowd"),
+)
+
+
+def _first_rows(file: InputFile) -> tuple[Header, list[list[str]]]:
+    """Where the numbers start, below any title or header, and the first rows of them."""
+    for number, line in enumerate(file.head[:20]):
+        for delimiter in ";\t, ":
+            cells = cells_of(line, delimiter)
+            if len(cells) >= 4 and all(map(is_number, cells[:4])):
+                rows = (cells_of(line, delimiter) for line in file.head[number : number + 50])
+                return Header(number, delimiter, cells), list(filter(None, rows))
+    return Header(0, ",", []), []
+
+
+def _numbers(rows: list[list[str]], width: int) -> Floats:
+    """The first cells of each row. A faulty row is left for reading to name."""
+    values = [[number_in(cell, ".") for cell in row[:width]] for row in rows if len(row) >= width]
+    return np.array([row for row in values if None not in row], float).reshape(-1, width)
+
+
+def _whole(values: Floats) -> bool:
+    return len(values) > 0 and bool((values % 1 == 0).all())
+
+
+def _read(file: InputFile, layouts: dict[int, str], title: str) -> Iterator[Rows]:
+    """`layouts` names the columns for each width. - is not read, and object_class is text."""
+    header, _ = _first_rows(file)
+    if len(header.names) not in layouts:
+        raise file.error(
+            f"{title} has rows of {' or '.join(map(str, layouts))} numbers, but this file has "
+            f"{len(header.names) or 'no such rows'}. Check --format.",
+            header.line + 1,
+        )
+    names = layouts[len(header.names)].split()
+    kinds = "".join({"-": "-", "object_class": "t"}.get(name, "n") for name in names)
+    for rows in split_rows(file, header._replace(names=names), kinds):
+        columns: dict[str, Any] = {}
+        for name, cells in rows.columns.items():
+            try:
+                columns[name] = cells if isinstance(cells, Coded) else _complete(cells, rows)
+            except BadCell as bad:
+                line = np.asarray(rows.lines)[bad.row]
+                raise file.error(f"{name} {bad.problem}", line) from None
+        yield replace(rows, columns=columns)
+
+
+def _complete(cells: Any, rows: Rows) -> Floats:
+    return completed(cells, lambda text: read_number(text, rows.decimal_mark))
+
+
+def _without(rows: Rows, unwanted: Any) -> Rows:
+    kept = np.flatnonzero(~unwanted)
+    columns = {name: take(cells, kept) for name, cells in rows.columns.items()}
+    return replace(rows, columns=columns, lines=take(rows.lines, kept))
+
+
+def read_matrix(path: StrPath) -> list[list[float]]:
+    """A few rows of numbers, such as a homography, with or without brackets and a header."""
+    file = InputFile(Path(path))
+    rows: list[tuple[int, list[str]]] = []
+    for number, line in enumerate(file.head, 1):
+        bare = line.translate(str.maketrans("[]", "  ")).strip(" ,")
+        cells = cells_of(bare, next((each for each in ";\t," if each in bare), " "))
+        if cells and (rows or is_number(cells[0])):
+            rows.append((number, cells))
+    mark = find_decimal_mark((cell for _, cells in rows for cell in cells), file)
+    matrix = []
+    for number, cells in rows:
+        try:
+            matrix.append([read_number(cell, mark) for cell in cells])
+        except ValueError as error:
+            raise file.error(f"a cell {error}", number) from None
+    if not matrix:
+        raise file.error("there are no rows of numbers")
+    return matrix
+
+
+class MotReader(Reader):
+    """MOTChallenge results and ground truth. Frame 1 is at time 0."""
+
+    name = "mot"
+    suffixes = (".txt", ".csv")
+
+    def recognises(self, file: InputFile) -> bool | None:
+        header, rows = _first_rows(file)
+        if header.line and any(file.head[: header.line]):
+            return False
+        values = _numbers(rows, 6)
+        if not (6 <= len(header.names) <= 10 and is_number(header.names[-1])):
+            return False
+        boxes = _whole(values[:, :2]) and (values[:, 4:] > 0).all()
+        usual = len(header.names) >= 9 or self._frame_rate(file) is not None
+        return True if boxes and usual else None
+
+    def read(self, file: InputFile) -> Iterator[Rows]:
+        box = "frame track_id left top width height"
+        layouts = {width: box + " -" * (width - 6) for width in range(6, 11)}
+        header, first = _first_rows(file)
+        if len(header.names) == 9 and self._has_classes(_numbers(first, 9)):
+            layouts[9] = f"{box} consider class -"
+        elif len(header.names) > 6 and file.path.name.startswith("gt."):
+            layouts[len(header.names)] = f"{box} consider" + " -" * (len(header.names) - 7)
+        fps, ignored = self._frame_rate(file), 0
+        for rows in _read(file, layouts, "MOTChallenge"):
+            if "consider" in rows.columns:
+                ignored += (marked := rows.columns["consider"] == 0).sum()
+                rows = _without(rows, marked)
+            columns = {**rows.columns, "frame": rows.columns["frame"] - 1}
+            if "class" in columns:
+                codes, numbers = coded(columns.pop("class"))
+                names = {str(number): name for number, name in enumerate(MOT_CLASSES, 1)}
+                columns["object_class"] = Coded(codes, [names.get(n, n) for n in numbers])
+            yield Rows(columns, rows.lines, fps, distance_unit="px")
+        file.note_left_out(ignored, "that the ground truth marks to be ignored")
+
+    @staticmethod
+    def _has_classes(values: Floats) -> bool:
+        """Ground truth has a flag, a class and a visibility, where results have a score or -1."""
+        flags, classes, visibility = values[:, 6:].T
+        seen = ((visibility >= 0) & (visibility <= 1)).all()
+        return bool(np.isin(flags, (0, 1)).all() and _whole(classes) and classes.min() > 0 and seen)
+
+    @staticmethod
+    def _frame_rate(file: InputFile) -> float | None:
+        """From the seqinfo.ini beside the file, or above its folder as for gt/gt.txt."""
+        folder = file.path.absolute().parent
+        for place in [folder, *[folder.parent] * (folder.name in ("gt", "det"))]:
+            if (path := place / "seqinfo.ini").is_file():
+                info = InputFile(path)
+                for number, line in info.lines():
+                    key, _, value = line.partition("=")
+                    if key.strip().lower() == "framerate":
+                        if (fps := number_in(value, ".") or 0) <= 0:
+                            raise info.error("frameRate must be a number above 0", number)
+                        return fps
+        return None
+
+
+class EthReader(Reader):
+    """ETH and UCY pedestrians: obsmat.txt, or the copy with frame, id, x and y alone."""
+
+    name = "eth"
+    suffixes = (".txt",)
+
+    def recognises(self, file: InputFile) -> bool | None:
+        header, rows = _first_rows(file)
+        if len(header.names) not in (4, 8) or any(file.head[: header.line]):
+            return False
+        values = _numbers(rows, 8)
+        flat = (values[:, [3, 6]] == 0).all()  # the height, and its velocity
+        return True if flat and _whole(values[:, :2]) else None
+
+    def read(self, file: InputFile) -> Iterator[Rows]:
+        layouts = {4: "frame track_id x y", 8: "frame track_id x - y - - -"}
+        return (replace(rows, distance_unit="m") for rows in _read(file, layouts, "ETH/UCY"))
+
+
+class StanfordDroneReader(Reader):
+    """The Stanford Drone data set's annotations.txt, without the rows marked as lost."""
+
+    name = "stanford-drone"
+    suffixes = (".txt",)
+
+    def recognises(self, file: InputFile) -> bool | None:
+        header, rows = _first_rows(file)
+        if len(header.names) != 10 or is_number(header.names[9]) or any(file.head[: header.line]):
+            return False
+        flags = _numbers(rows, 9)[:, 6:]
+        return True if _whole(flags) and np.isin(flags, (0, 1)).all() else None
+
+    def read(self, file: InputFile) -> Iterator[Rows]:
+        layouts = {10: "track_id left top right bottom frame lost - - object_class"}
+        lost = 0
+        for rows in _read(file, layouts, "Stanford Drone"):
+            lost += (marked := rows.columns["lost"] != 0).sum()
+            yield replace(_without(rows, marked), distance_unit="px")
+        file.note_left_out(lost, "marked as lost")

@@ -1,0 +1,93 @@
+"""Numbers as people and spreadsheets write them: 12,5 and 1 234,5 and 1,234.5."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+
+import numpy as np
+
+from offpath.arrays import Floats
+from offpath.io.rows import BadCell, Parsed
+from offpath.io.source import Source, quoted
+
+_SPELLINGS = str.maketrans(
+    {"\u2212": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"}
+)
+_OTHER = {".": ",", ",": "."}
+
+
+@cache
+def _pattern(mark: str) -> re.Pattern[str]:
+    point, group = re.escape(mark), f"[{_OTHER[mark]} ']"
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+"
+    return re.compile(rf"[+-]?(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:[eE][+-]?\d+)?")
+
+
+def number_in(text: str, mark: str) -> float | None:
+    """The finite number that a text is, given its decimal mark."""
+    text = text.strip() if text.isascii() else text.strip().translate(_SPELLINGS)
+    if not _pattern(mark).fullmatch(text):
+        return None
+    digits = text.replace(_OTHER[mark], "").replace(" ", "").replace("'", "").replace(mark, ".")
+    return value if math.isfinite(value := float(digits)) else None
+
+
+def is_number(text: str) -> bool:
+    return any(number_in(text, mark) is not None for mark in _OTHER)
+
+
+def find_decimal_mark(texts: Iterable[str], source: Source, delimiter: str = "") -> str | None:
+    """The mark that these cells show, None if they have none, or "" if they leave it open.
+
+    12,5 and 1.234,5 settle it. Cells such as 1,234 and 1.234 alone do not, but programs write
+    points, and a table has semicolons because its commas are decimal marks.
+    """
+    if "decimal_mark" in source.given:
+        return source.settings.decimal_mark
+    open_marks, hundreds = set(), False
+    for text in texts:
+        fitting = [mark for mark in _OTHER if number_in(text, mark) is not None]
+        if len(fitting) == 1:
+            return fitting[0]
+        if fitting:
+            open_marks |= _OTHER.keys() & set(text)
+            hundreds |= len(text.lstrip("-")) == 3
+    if open_marks == {"."} and not (delimiter == ";" and hundreds):  # as in 998;1.003
+        return "."
+    if open_marks == {","} and delimiter == ";":
+        return ","
+    return (source.settings.decimal_mark or "") if open_marks else None
+
+
+def read_number(text: str, mark: str | None) -> float:
+    """Raises ValueError with the rest of a sentence about the cell."""
+    if mark and (value := number_in(text, mark)) is not None:
+        return value
+    readings = {value for each in _OTHER if (value := number_in(text, each)) is not None}
+    if not readings:
+        found = f"is {quoted(text)}, not a finite number" if text.strip() else "is empty"
+        raise ValueError(f"{found}. Correct the row or remove it.")
+    if mark:
+        raise ValueError(
+            f'is {quoted(text)}, where the decimal mark is "{mark}". Write all numbers alike.'
+        )
+    if len(readings) > 1:
+        raise ValueError(
+            f"is {quoted(text)}, which could be {min(readings):g} or {max(readings):g}. "
+            'Give --decimal-mark "." or --decimal-mark ",".'
+        )
+    return readings.pop()
+
+
+def completed(column: Parsed, read: Callable[[str], float]) -> Floats:
+    """The column's numbers, with `read` called once for each distinct odd cell."""
+    values = np.empty(len(column.odd.texts))
+    for code, text in enumerate(column.odd.texts):
+        try:
+            values[code] = read(text)
+        except ValueError as error:
+            if len(rows := column.odd_rows[column.odd.codes == code]):  # else its row was empty
+                raise BadCell(rows[0], str(error)) from None
+    column.numbers[column.odd_rows] = values[column.odd.codes]
+    return column.numbers

@@ -1,0 +1,35 @@
+"""The interface of a file format."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import ClassVar
+
+from offpath.io.rows import Rows
+from offpath.io.source import InputFile
+
+
+class Reader(ABC):
+    """Turns a file into rows of named cells.
+
+    A reader only finds the cells. Checking them, converting frames, dates and boxes, and grouping
+    rows into tracks are done for it. It is built with no arguments and keeps no state.
+    """
+
+    role: ClassVar[str] = "reader"
+    name: ClassVar[str]
+    """What `--format` calls it."""
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    """The endings of the files to pick up from a folder, such as `(".trk",)`."""
+
+    def recognises(self, file: InputFile) -> bool | None:
+        """True if the file is certainly in this format, False if certainly not, else None."""
+        return None
+
+    @abstractmethod
+    def read(self, file: InputFile) -> Iterable[Rows]:
+        """The file's rows, in any order and in pieces of any size.
+
+        Columns go by the names that a table may have: `track_id`; `t` or `frame`; `x` and `y`, or
+        `left`, `top`, `right` and `bottom`; and so on. Pieces keep the memory of `score` bounded.
+        For bad input, raise `file.error(message, line)`. This may be called twice for one file.
+        """

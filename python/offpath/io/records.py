@@ -1,0 +1,90 @@
+"""JSON with an object for each row: one a line, or in one array as supervision writes them."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from offpath.io.columns import Layout
+from offpath.io.reader import Reader
+from offpath.io.rows import Rows
+from offpath.io.source import LONGEST_ROW, InputFile, quoted
+
+_BETWEEN = re.compile(r"[\s,\[\]]*")
+Record = dict[str, Any]
+
+
+class JsonReader(Reader):
+    """JSON Lines, or a JSON array of objects. Nested values go by names such as box.x1 or xy.0."""
+
+    name = "json"
+    suffixes = (".jsonl", ".ndjson", ".json")
+
+    def recognises(self, file: InputFile) -> bool:
+        starts = re.match(r"\s*(\{|\[\s*[{\[\]])", "".join(file.head))
+        return starts is not None or any(line.startswith('{"') for line in file.head[:3])
+
+    def read(self, file: InputFile) -> Iterator[Rows]:
+        seen: dict[str, None] = {}  # a key that a piece lacks is a column of gaps there
+        for records, lines in _records(file):
+            if any(isinstance(value, dict | list) for value in records[0].values()):
+                records = list(map(_flattened, records))
+            seen |= dict.fromkeys(chain.from_iterable(records))
+            read = Layout(list(seen), file).names.values()
+            columns = {key: [record.get(key) for record in records] for key in read}
+            yield Rows(seen | columns, lines)
+
+
+def _flattened(record: Record) -> Record:
+    flat = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat.update({f"{key}.{part}": inner for part, inner in value.items()})
+        elif isinstance(value, list) and len(value) <= 4:
+            flat.update({f"{key}.{part}": inner for part, inner in enumerate(value)})
+        else:
+            flat[key] = value
+    return flat
+
+
+def _records(file: InputFile) -> Iterator[tuple[list[Record], list[int]]]:
+    """Objects with their lines, a chunk of the file at a time."""
+    decode = json.JSONDecoder().raw_decode
+    text, line, brackets = "", 1, 0
+    for chunk in chain(file.chunks(), [b""]):
+        text += chunk.decode()
+        records: list[Record] = []
+        lines: list[int] = []
+        at = counted = 0
+        while True:
+            if text[at : at + 2] == "\n{":
+                at += 1
+            elif gap := _BETWEEN.match(text, at):
+                at = gap.end()
+                brackets += gap[0].count("[") - gap[0].count("]")
+            line += text.count("\n", counted, at)
+            counted = at
+            if at == len(text):
+                break
+            if text[at] != "{":
+                found = quoted(text[at:].partition("\n")[0].strip())
+                raise file.error(f"found {found} where a JSON object should start", line)
+            try:
+                record, at = decode(text, at)
+            except json.JSONDecodeError as error:
+                if chunk and len(text) - at <= LONGEST_ROW:
+                    break  # the next chunk may finish it
+                if chunk and (error.pos > len(text) - 10 or "Unterminated" in error.msg):
+                    limit = f"the limit of {LONGEST_ROW >> 20} MB"
+                    raise file.error(f"an object is larger than {limit}", line) from None
+                raise file.error(f"this object is not valid JSON: {error.msg}", line) from None
+            except (RecursionError, ValueError):
+                raise file.error("this object is nested too deeply or too large", line) from None
+            records.append(record)
+            lines.append(line)
+        text = text[at:]
+        if records:
+            yield records, lines
+    if brackets:
+        raise file.error("the JSON array is not closed. Was the file cut short?", line)
