@@ -2,6 +2,7 @@
 // back only if the call succeeds, so a plugin can neither spoil them nor keep a dangling view.
 #include "python_plugins.hpp"
 
+#include <cmath>
 #include <cstring>
 
 #include "arrays.hpp"
@@ -22,8 +23,9 @@ class Method {
   size_t state_size() const { return state_.itemsize(); }
   size_t width() const { return width_; }
 
-  template <class Out>
-  void operator()(const Batch& batch, Out* out) const {
+  // `check` sees each result before any state is changed, and may throw.
+  template <class Out, class Check = void (*)(const Out&)>
+  void operator()(const Batch& batch, Out* out, Check check = [](const Out&) {}) const {
     if (function_.is_none()) return;
     const py::gil_scoped_acquire gil;
     const auto tracks = py::ssize_t(batch.size);
@@ -36,8 +38,10 @@ class Method {
 
     const py::object complaint = function_(states, ticks, results);
     if (!complaint.is_none()) throw PluginError(complaint.cast<std::string>());
+    const auto* returned = static_cast<const Out*>(results.data());
+    std::for_each_n(returned, out_bytes / sizeof(Out), check);
     for (size_t i = 0; i < batch.size; ++i) std::memcpy(batch.states[i], packed + i * size, size);
-    if (out) std::memcpy(out, results.data(), out_bytes);
+    if (out) std::memcpy(out, returned, out_bytes);
   }
 
  private:
@@ -54,14 +58,29 @@ struct PythonPreprocessor final : Preprocessor {
 };
 
 struct PythonDetector final : Detector {
-  explicit PythonDetector(const py::object& bound)
-      : start_(bound, "start"), advance_(bound, "advance"), end_(bound, "end") {}
+  PythonDetector(const py::object& bound, size_t findings)
+      : start_(bound, "start"),
+        advance_(bound, "advance"),
+        end_(bound, "end"),
+        findings_(findings) {}
   size_t state_size() const override { return advance_.state_size(); }
   size_t channels() const override { return advance_.width(); }
-  void start(const Batch& batch, Evidence* out) const override { start_(batch, out); }
-  void advance(const Batch& batch, Evidence* out) const override { advance_(batch, out); }
-  void end(const Batch& batch, Evidence* out) const override { end_(batch, out); }
+  void start(const Batch& batch, Evidence* out) const override { run(start_, batch, out); }
+  void advance(const Batch& batch, Evidence* out) const override { run(advance_, batch, out); }
+  void end(const Batch& batch, Evidence* out) const override { run(end_, batch, out); }
+
+  void run(const Method& method, const Batch& batch, Evidence* out) const {
+    method(batch, out, [this](const Evidence& evidence) {
+      if (evidence.finding >= findings_)
+        throw PluginError("returned a finding that is not among its " + std::to_string(findings_));
+      for (float figure : evidence.figures) {
+        if (!std::isfinite(figure)) throw PluginError("returned NaN or infinity as a figure");
+      }
+    });
+  }
+
   Method start_, advance_, end_;
+  size_t findings_;
 };
 
 struct PythonClassifier final : Classifier {
@@ -88,7 +107,8 @@ std::unique_ptr<Preprocessor> PythonPlugins::preprocessor(const Part& entry) con
 
 std::unique_ptr<Detector> PythonPlugins::detector(const Part& entry) const {
   if (entry.text("runtime") != "python") return nullptr;
-  return std::make_unique<PythonDetector>(bind_("detector", entry.text("name")));
+  return std::make_unique<PythonDetector>(bind_("detector", entry.text("name")),
+                                          entry.children("findings").size());
 }
 
 std::unique_ptr<Classifier> PythonPlugins::classifier(const Part& entry) const {

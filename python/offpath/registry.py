@@ -55,6 +55,10 @@ class Registry:
         for cls in classes:
             self.add(cls)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, such as a worker process gets, has the same classes and looks for no others."""
+        return _restore, (self.everything(), self.broken)
+
     def add(self, cls: Any, package: str | None = None, version: str | None = None) -> Any:
         """Registers a class, and returns it, so that this serves as a decorator too."""
         if getattr(cls, "role", None) not in HOOKS or not isinstance(
@@ -135,6 +139,14 @@ class Registry:
         """Where a class came from, even if it was handed over directly and never registered."""
         registered = (entry for entry in self.entries(cls.role) if entry.cls is cls)
         return next(registered, Entry(cls, cls.__module__, None))
+
+
+def _restore(entries: list[Entry], broken: dict[str, str]) -> Registry:
+    registry = Registry(installed=False)
+    for entry in entries:
+        registry.add(entry.cls, entry.package, entry.version)
+    registry.broken.update(broken)
+    return registry
 
 
 def words(role: str) -> str:

@@ -4,7 +4,6 @@ The monitor calls `method(state, ticks, out)` once for a batch. A method returns
 went wrong, and the monitor then finds the track that is to blame.
 """
 
-import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -13,17 +12,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from offpath.arrays import Records
+from offpath.blame import failure
+from offpath.components.base import Learned
 from offpath.components.classifier import Classifier
-from offpath.components.detector import Detector, Evidence
+from offpath.components.detector import MOST_FIGURES, Detector, Evidence
 from offpath.components.preprocessor import Preprocessor
 from offpath.errors import PluginError
 from offpath.paths import TICK
 
-EVIDENCE = np.dtype([("value", "f4"), ("finding", "u2"), ("rule", "u2"), ("figures", "f4", 4)])
+# These two have the layouts of offpath_evidence and Cleaned.
+EVIDENCE = np.dtype(
+    [("value", "f4"), ("finding", "u2"), ("rule", "?"), ("figures", "f4", MOST_FIGURES)], align=True
+)
 CLEANED = np.dtype([("xy", "f4", 2), ("keep", "i4")])
 
 Running: TypeAlias = Preprocessor | Detector | Classifier
 Method: TypeAlias = Callable[[Records, Records, Records], str | None]
+Deliver: TypeAlias = Callable[[Any, Records], None]
 
 
 @dataclass(frozen=True)
@@ -43,32 +48,28 @@ class _Breach(Exception):
 
 def bind(component: Running, entry: Mapping[str, Any]) -> Bound:
     learned = entry["learned"]
-    state = np.dtype(component.state_for(learned))
-    if state.hasobject or state.names is None:
-        raise PluginError(
-            f'the state of "{component.name}" must be a list of numeric fields, such as '
-            '[("total", "f4")].'
-        )
+    state = _state_type(component, learned)
 
-    def guarded(name: str, deliver: Callable[[Any, Records], None]) -> Method:
+    def guarded(name: str, deliver: Deliver) -> Method:
         method = getattr(component, name)
         takes_ticks = name != "probabilities"
 
         def call(states: Records, ticks: Records, out: Records) -> str | None:
             try:
-                deliver(
-                    method(learned, states, ticks) if takes_ticks else method(learned, states), out
-                )
+                result = method(learned, states, ticks) if takes_ticks else method(learned, states)
+            except Exception as error:
+                return f"raised {failure(error, method.__module__)}"
+            try:
+                deliver(result, out)
             except _Breach as breach:
                 return f"returned {breach} from {name}"
-            except Exception as error:
-                last = traceback.extract_tb(error.__traceback__)[:2][-1]
-                return f"raised {type(error).__name__}: {error} ({last.filename}:{last.lineno})"
+            except (TypeError, ValueError, OverflowError) as error:
+                return f"returned an unusable {type(result).__name__} from {name}: {error}"
             return None
 
         return call
 
-    def moments(base: type, deliver: Callable[[Any, Records], None]) -> dict[str, Method]:
+    def moments(base: type, deliver: Deliver) -> dict[str, Method]:
         written = (
             n for n in ("start", "end") if getattr(type(component), n) is not getattr(base, n)
         )
@@ -77,12 +78,22 @@ def bind(component: Running, entry: Mapping[str, Any]) -> Bound:
     if isinstance(component, Preprocessor):
         return Bound({"apply": guarded("apply", _deliver_points)}, state, CLEANED, 1)
     if isinstance(component, Detector):
-        count = len(entry["findings"])
-        methods = moments(Detector, lambda result, out: _deliver_evidence(result, out, count))
-        return Bound(methods, state, EVIDENCE, len(entry["channels"]))
+        return Bound(moments(Detector, _deliver_evidence), state, EVIDENCE, len(entry["channels"]))
     methods = moments(Classifier, lambda result, out: None)
     methods["probabilities"] = guarded("probabilities", _deliver_probabilities)
     return Bound(methods, state, np.dtype("f4"), len(entry["classes"]))
+
+
+def _state_type(component: Running, learned: Learned) -> np.dtype[Any]:
+    advice = 'must be a list of numeric fields, such as [("total", "f4")]'
+    try:
+        state = np.dtype(component.state_for(learned))
+    except Exception as error:
+        why = failure(error, type(component).__module__)
+        raise PluginError(f'the state of "{component.name}" {advice}. {why}') from error
+    if state.hasobject or state.names is None:
+        raise PluginError(f'the state of "{component.name}" {advice}.')
+    return state
 
 
 def _shaped(values: ArrayLike, shape: tuple[int, ...], what: str) -> Records:
@@ -92,34 +103,35 @@ def _shaped(values: ArrayLike, shape: tuple[int, ...], what: str) -> Records:
     return array
 
 
-def _by_channel(values: ArrayLike, out: Records, what: str) -> Records:
+def _by_track(values: ArrayLike, out: Records, what: str, shared: bool = True) -> Records:
+    """Shaped to be assigned to `out`. If `shared`, a track's channels may have one value."""
     array = np.asarray(values)
-    if array.shape == out.shape[:1]:
-        return array[:, None]
-    return array if array.ndim == 0 else _shaped(array, out.shape, what)
+    if array.ndim == 0 or array.shape == out.shape:
+        return array
+    if out.shape[1] == 1 or (shared and array.ndim == 1):
+        return _shaped(array, out.shape[:1], what)[:, None]
+    return _shaped(array, out.shape, what)
 
 
-def _deliver_evidence(result: Evidence | ArrayLike | None, out: Records, findings: int) -> None:
-    if result is None:
-        return
+def _deliver_evidence(result: Evidence | ArrayLike | None, out: Records) -> None:
     if not isinstance(result, Evidence):
-        out["value"] = _by_channel(result, out, "evidence")
+        if result is not None:
+            out["value"] = _by_track(result, out, "evidence", shared=False)
         return
-    finding = _by_channel(result.finding, out, "findings")
-    if finding.any() and not 0 <= finding.min() <= finding.max() < findings:
-        raise _Breach(f"a finding that is not among its {findings}")
-    if len(result.figures) > 4:
-        raise _Breach("more than 4 figures")
-    out["value"] = _by_channel(result.value, out, "evidence")
-    out["finding"] = finding
-    out["rule"] = _by_channel(result.rule, out, "rules")
+    out["value"] = _by_track(result.value, out, "evidence", shared=False)
+    out["finding"] = _by_track(result.finding, out, "findings")
+    out["rule"] = _by_track(result.rule, out, "rules")
+    if len(result.figures) > MOST_FIGURES:
+        raise _Breach(f"{len(result.figures)} figures, not up to {MOST_FIGURES} in a list,")
     for index, figure in enumerate(result.figures):
-        out["figures"][..., index] = _by_channel(figure, out, "a figure")
+        out["figures"][..., index] = _by_track(figure, out, "a figure")
 
 
 def _deliver_points(result: tuple[ArrayLike, ArrayLike], out: Records) -> None:
+    if not isinstance(result, tuple) or len(result) != 2:
+        raise _Breach("something other than a pair (positions, keep)")
     out["xy"][:, 0] = _shaped(result[0], (len(out), 2), "positions")
-    out["keep"] = _by_channel(result[1], out, "choices to keep").astype(bool)
+    out["keep"] = _by_track(result[1], out, "choices to keep").astype(bool)
 
 
 def _deliver_probabilities(result: ArrayLike, out: Records) -> None:

@@ -1,5 +1,6 @@
 """Gathering evidence against tracks, a tick at a time."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
@@ -9,8 +10,12 @@ from numpy.typing import ArrayLike, DTypeLike
 from offpath.arrays import Records
 from offpath.components.base import Component, Learned
 from offpath.components.training import Training
+from offpath.errors import PluginError
 
 Runtime = Literal["python", "builtin", "native"]
+
+MOST_FIGURES = 4
+_FIGURE_OR_BRACE = re.compile(r"\{\{|\}\}|\{[0-3](:(duration|distance|speed|percent|degrees))?\}")
 
 
 @dataclass(frozen=True)
@@ -19,11 +24,18 @@ class Finding:
 
     `reason` takes up to four figures as `{0}` to `{3}`. A figure in scene units and ticks is shown
     in the user's units by `{0:duration}`, `{0:distance}` or `{0:speed}`; `{0:percent}` shows a
-    share, and `{0:degrees}` an angle in radians.
+    share, and `{0:degrees}` an angle in radians. `{{` and `}}` are braces.
     """
 
     kind: str
     reason: str
+
+    def __post_init__(self) -> None:
+        if stray := re.search(r"\{[^}]*\}?|\}", _FIGURE_OR_BRACE.sub("", self.reason)):
+            raise PluginError(
+                f'the reason "{self.reason}" has {stray[0]}. A figure is {{0}} to {{3}}, alone or '
+                "with :duration, :distance, :speed, :percent or :degrees."
+            )
 
 
 @dataclass(frozen=True, slots=True)

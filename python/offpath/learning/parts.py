@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from offpath.blame import failure, own_line
 from offpath.compiled import Document
 from offpath.components.base import Component, Learned
 from offpath.components.training import Training
@@ -87,11 +88,16 @@ def blaming(component: Component) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if isinstance(error, InputError) or type(component).__module__.startswith("offpath."):
-            raise
-        raise PluginError(
-            f'"{component.name}" raised {type(error).__name__} while fitting: {error}'
-        ) from error
+        nested = (value for _, value in component if isinstance(value, Component))
+        for suspect in () if isinstance(error, InputError) else (*nested, component):
+            module = type(suspect).__module__
+            if not module.startswith("offpath.") and (
+                suspect is component or own_line(error, module)
+            ):
+                raise PluginError(
+                    f'while fitting, "{suspect.name}" raised {failure(error, module)}'
+                ) from error
+        raise
 
 
 def call(
