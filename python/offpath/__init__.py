@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from offpath.comparison import compare as compare
     from offpath.components.base import Learned as Learned
     from offpath.components.classifier import Classifier as Classifier
     from offpath.components.detector import Detector as Detector
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from offpath.components.sink import Sink as Sink
     from offpath.components.training import Training as Training
     from offpath.components.transition_model import TransitionModel as TransitionModel
+    from offpath.detectors.outliers import OutlierDetector as OutlierDetector
     from offpath.errors import InputError as InputError
     from offpath.errors import ModelError as ModelError
     from offpath.errors import OffpathWarning as OffpathWarning
@@ -61,6 +63,7 @@ _HOMES = {
     "ModelError": "errors",
     "Monitor": "monitor",
     "OffpathWarning": "errors",
+    "OutlierDetector": "detectors.outliers",
     "Paths": "paths",
     "PluginError": "errors",
     "Preprocessor": "components.preprocessor",
@@ -78,6 +81,7 @@ _HOMES = {
     "TransitionModel": "components.transition_model",
     "TransitionTable": "transition_table",
     "Verdict": "feedback",
+    "compare": "comparison",
     "fit": "learning.fitting",
     "hookimpl": "hooks",
     "load": "model",

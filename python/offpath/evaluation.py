@@ -11,6 +11,10 @@ from offpath.results import Results
 from offpath.tracks import Tracks
 
 NORMAL = ("normal", "false", "no", "0")  # in any letter case; any other truth is a kind of unusual
+NOTHING_KNOWN = (
+    'there is nothing to evaluate against. Detectors need a "truth" column with both "normal" and '
+    'other values, and a classifier needs a "label" column.'
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +70,8 @@ class Evaluation:
 
 def evaluate(results: Results, tracks: Tracks) -> Evaluation:
     """`results` has a row for each of `tracks`, in order. An empty truth or label is left out."""
-    blank = np.full(len(tracks), "", object)
-    truth, labels = tracks.attributes.get("truth", blank), tracks.attributes.get("label", blank)
-    normal = known_normal(tracks)
-    unusual = (truth != "") & ~normal
+    truth, labels = column(tracks, "truth"), column(tracks, "label")
+    normal, unusual = known_normal(tracks), known_unusual(tracks)
     can_detect = normal.any() and unusual.any() and np.isfinite(results["score"]).all()
     labelled = (labels != "") & (results["label"] != "") & ~unusual
     return Evaluation(
@@ -78,9 +80,16 @@ def evaluate(results: Results, tracks: Tracks) -> Evaluation:
     )
 
 
+def column(tracks: Tracks, attribute: str) -> Texts:
+    return tracks.attributes.get(attribute, np.full(len(tracks), "", object))
+
+
 def known_normal(tracks: Tracks) -> Flags:
-    truth = tracks.attributes.get("truth", [""] * len(tracks))
-    return np.array([value.strip().lower() in NORMAL for value in truth], bool)
+    return np.array([value.strip().lower() in NORMAL for value in column(tracks, "truth")], bool)
+
+
+def known_unusual(tracks: Tracks) -> Flags:
+    return column(tracks, "truth").astype(bool) & ~known_normal(tracks)
 
 
 def _detection(results: Results, truth: Texts, normal: Flags, unusual: Flags) -> Detection:

@@ -1,30 +1,44 @@
 """`offpath evaluate`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from offpath.cli.options import (
-    FILE,
-    check_output,
-    jobs_option,
-    model_argument,
-    rate_option,
-    tracks_argument,
-)
+from offpath.cli.measures import print_classification, print_comparison, print_detection
+from offpath.cli.options import FILE, check_output, jobs_option, rate_option
 from offpath.cli.reading import reading_options
-from offpath.cli.tables import print_table
 from offpath.errors import InputError
 
 if TYPE_CHECKING:
-    from offpath.evaluation import Classification, Detection
+    from offpath import Model
+    from offpath.comparison import Folds
+    from offpath.evaluation import Detection
+
+
+def _folds(context: click.Context, option: click.Parameter, text: str | None) -> "Folds | None":
+    if text is not None and text.isdecimal():
+        return int(text)
+    if text not in (None, "loo"):
+        raise click.BadParameter('give a number, or "loo" to leave one track out at a time.')
+    return "loo" if text else None
 
 
 @click.command()
-@model_argument
-@tracks_argument
+@click.argument("paths", metavar="[MODEL] TRACKS...", nargs=-1, required=True)
+@click.option(
+    "-p",
+    "--pipeline",
+    "pipelines",
+    multiple=True,
+    metavar="PRESET_OR_YAML",
+    help="Cross-validate this pipeline, in place of a model. Repeat it to compare several.",
+)
+@click.option("--folds", callback=_folds, metavar="K|loo", help="With -p; 5 by default.")
+@click.option("--seed", type=click.IntRange(0), help="With -p: of the folds and the fits.")
 @click.option("--roc", type=FILE, help="Write the ROC curve to this table.")
+@click.option("--plot", type=FILE, help="Draw the ROC curve as PNG, SVG or PDF.")
 @click.option(
     "--detection-rate",
     type=click.FloatRange(0, 1, min_open=True),
@@ -38,77 +52,101 @@ if TYPE_CHECKING:
 @jobs_option
 @reading_options
 def evaluate(
-    model_path: Path,
-    tracks_paths: tuple[str, ...],
+    paths: tuple[str, ...],
+    pipelines: tuple[str, ...],
+    folds: "Folds | None",
+    seed: int | None,
     roc: Path | None,
+    plot: Path | None,
     detection_rate: float | None,
     output: Path | None,
     false_alarm_rate: float | None,
     jobs: int | None,
     reading: dict[str, Any],
 ) -> None:
-    """Hold a model against the tracks' own truth and label columns.
+    """Hold a model, or several pipelines, against the tracks' own truth and label columns.
 
     A truth is "normal", or else the kind of unusual track.
-    """
-    import offpath
-    from offpath.io import write_table
 
+    \b
+        offpath evaluate lobby.offpath week2.csv
+        offpath evaluate week2.csv -p default -p mine.yaml --plot roc.png
+    """
+    from offpath.roc_plot import check_plot, plot_roc
+
+    if pipelines and (output or detection_rate):
+        raise click.UsageError("--detection-rate and -o tune a model. Leave out -p.")
+    if not pipelines and (len(paths) < 2 or folds is not None or seed is not None):
+        raise click.UsageError("give MODEL TRACKS..., or TRACKS... with -p to cross-validate.")
     if output and detection_rate is None:
         raise click.UsageError("-o saves the threshold that --detection-rate finds. Give both.")
-    for written in filter(None, (roc, output)):
-        check_output(written, [*tracks_paths, *([model_path] if written is roc else [])])
-    model = offpath.load(model_path)
-    if false_alarm_rate is not None:
-        model = model.with_false_alarm_rate(false_alarm_rate)
-    evaluation = model.evaluate(
-        offpath.read_tracks(*tracks_paths, settings=model.settings, **reading), jobs
-    )
-    detection = evaluation.detection
-    if not detection and (roc or detection_rate or not evaluation.classification):
-        raise InputError(
-            'there is nothing to evaluate against. Detectors need a "truth" column with '
-            'both "normal" '
-            'and other values, and a classifier needs a "label" column.'
+    for written in filter(None, (roc, plot, output)):
+        check_output(written, paths[1:] if written is output else [*paths, *pipelines])
+    if plot:
+        check_plot(plot)
+
+    import offpath
+    from offpath.evaluation import NOTHING_KNOWN
+
+    if pipelines:
+        trials = offpath.compare(
+            list(paths),
+            dict(zip(pipelines, pipelines, strict=True)),
+            5 if folds is None else folds,
+            false_alarm_rate=false_alarm_rate,
+            seed=seed or 0,
+            jobs=jobs,
+            progress=True,
+            **reading,
         )
-    if detection:
-        _print_detection(detection)
-        if roc:
-            write_table(
-                roc, [dict(zip(("false_alarms", "detections"), detection.roc.T, strict=True))]
-            )
-        if detection_rate:
-            rate = detection.rate_for(detection_rate)
-            click.echo(
-                f"--false-alarm-rate {rate!r} flags {detection_rate:.0%} of these unusual tracks, "
-                f"and {detection.false_alarms_at(detection_rate):.1%} of these normal ones."
-            )
-            if output:
-                model.with_false_alarm_rate(rate).save(output)
-    if evaluation.classification:
-        _print_classification(evaluation.classification)
+        evaluations = {name: trial.evaluation for name, trial in trials.items()}
+    else:
+        model = offpath.load(paths[0])
+        if false_alarm_rate is not None:
+            model = model.with_false_alarm_rate(false_alarm_rate)
+        tracks = offpath.read_tracks(*paths[1:], settings=model.settings, **reading)
+        evaluations = {paths[0]: model.evaluate(tracks, jobs)}
+    detections = {name: e.detection for name, e in evaluations.items() if e.detection}
+    classifications = [e.classification for e in evaluations.values() if e.classification]
+    if not detections and (roc or plot or detection_rate or not classifications):
+        raise InputError(NOTHING_KNOWN)
+
+    if pipelines:
+        print_comparison(trials)
+    else:
+        for detection in detections.values():
+            print_detection(detection)
+            if detection_rate:
+                _tune(model, detection, detection_rate, output)
+        for classification in classifications:
+            print_classification(classification)
+    if roc:
+        _write_curves(detections, roc, named=bool(pipelines))
+    if plot:
+        plot_roc(detections, plot)
 
 
-def _print_detection(detection: "Detection") -> None:
-    rows = [
-        ("AUC", f"{detection.auc:.3f}"),
-        *((f"  {kind}", f"{auc:.3f}") for kind, auc in detection.auc_by_kind.items()),
-        ("False alarms at 95% detection", f"{detection.false_alarms_at(0.95):.1%}"),
-        ("False alarms at this threshold", f"{detection.false_alarms:.1%}"),
-        ("Detections at this threshold", f"{detection.detections:.1%}"),
-    ]
-    print_table(f"{detection.normal:,} normal and {detection.unusual:,} unusual tracks", [], rows)
-    levels = 0.5, 0.8, 0.9, 0.95, 0.99, 1.0
-    curve = [("false alarms", *(f"{detection.false_alarms_at(level):.1%}" for level in levels))]
-    print_table("ROC", ["detections", *(f"{level:.0%}" for level in levels)], curve)
-
-
-def _print_classification(result: "Classification") -> None:
-    rows = (
-        [name, *(n or "." for n in counts)]
-        for name, counts in zip(result.classes, result.confusion, strict=True)
+def _tune(model: "Model", detection: "Detection", share: float, output: Path | None) -> None:
+    rate = detection.rate_for(share)
+    click.echo(
+        f"--false-alarm-rate {rate!r} flags {share:.0%} of these unusual tracks, "
+        f"and {detection.false_alarms_at(share):.1%} of these normal ones."
     )
-    title = (
-        f"Accuracy {result.accuracy:.1%} on {result.confusion.sum():,} tracks. Confusion matrix:"
+    if output:
+        model.with_false_alarm_rate(rate).save(output)
+
+
+def _write_curves(detections: Mapping[str, "Detection"], path: Path, named: bool) -> None:
+    import numpy as np
+
+    from offpath.io import write_table
+
+    curves = (
+        {
+            **({"pipeline": np.full(len(detection.roc), name, object)} if named else {}),
+            "false_alarms": detection.roc[:, 0],
+            "detections": detection.roc[:, 1],
+        }
+        for name, detection in detections.items()
     )
-    print_table(title, ["true \\ said", *result.classes], rows)
+    write_table(path, curves)

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from offpath.blame import failure
 from offpath.errors import InputError, PluginError
 from offpath.io.delimited import TableReader
 from offpath.io.reader import Reader
@@ -139,7 +140,7 @@ def _blaming(reader: Reader, file: InputFile) -> Iterator[None]:
     except (InputError, Warning):
         raise
     except Exception as error:
-        problem = f"{type(error).__name__}: {error}"
+        problem = failure(error, type(reader).__module__)
         raise PluginError(f'{file.name}: the reader "{reader.name}" failed: {problem}') from error
 
 
