@@ -44,17 +44,17 @@ struct BoundMonitor {
                bool survive_faults)
       : monitor(std::move(model), {rate, timeout, most_tracks, survive_faults}) {}
 
-  // `t` is one time for all rows or one for each; `places` has points or boxes.
-  void update(const In<double>& t, const py::object& ids, const In<double>& places,
-              bool frame_numbers) {
+  // `t` is one time for all rows or one for each; `places` has points or boxes. Returns how
+  // many events wait to be taken.
+  size_t update(const In<double>& t, const py::object& ids, const In<double>& places) {
     const auto names = reader.read(ids);
     const auto count = py::ssize_t(names.size());
     const bool boxes = places.ndim() == 2 && places.shape(1) == 4;
     if (count || places.size()) require_shape(places, "xy", {count, boxes ? 4 : 2});
     if (t.ndim()) require_shape(t, "t", {count});
     const Frame& frame = monitor.model().frame;
-    const auto time_at = [&, times = t.data(), stride = t.ndim()](py::ssize_t i) {
-      return frame_numbers ? frame.time_of_frame(times[i * stride]) : times[i * stride];
+    const auto time_at = [times = t.data(), stride = t.ndim()](py::ssize_t i) {
+      return times[i * stride];
     };
     rows.clear();
     const double* p = places.data();
@@ -67,6 +67,7 @@ struct BoundMonitor {
     const py::gil_scoped_release unlocked;
     monitor.update(rows);
     if (rows.empty() && std::isfinite(now)) monitor.expire(now);
+    return monitor.events().size();
   }
 
   py::list take_events(const py::object& event_type, std::string_view camera) {

@@ -42,3 +42,11 @@ def register_readers(register: Register) -> None:
 
     for reader in built_in_readers():
         register(reader)
+
+
+@hookimpl
+def register_sinks(register: Register) -> None:
+    from offpath.live.sinks import FileSink, MqttSink
+
+    register(FileSink)
+    register(MqttSink)

@@ -3,7 +3,10 @@
 import warnings
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from offpath import _core
+from offpath.arrays import Floats, Ints, offsets_of
 from offpath.errors import OffpathWarning
 from offpath.frame import Frame
 from offpath.tracks import Tracks
@@ -16,6 +19,42 @@ FACTOR = 5  # a lower frame rate, or slower traffic, stays within this
 def warn_of_mismatch(frame: Frame, tracks: Tracks) -> None:
     if message := mismatch(frame, tracks):
         warnings.warn(message, OffpathWarning, stacklevel=3)
+
+
+class StreamSample:
+    """The first rows of a stream, which are looked at once there are enough of them."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.wanted = True
+        """Whether it still takes rows."""
+        self._frame = frame
+        self._numbers: dict[object, int] = {}
+        self._tracks: list[int] = []
+        self._t: list[Floats] = []
+        self._xy: list[Floats] = []
+
+    def add(self, t: ArrayLike, ids: Ints | list[str], places: ArrayLike) -> str | None:
+        """Takes rows that a monitor has accepted. Returns what is wrong, at most once."""
+        if not (count := min(len(ids), 10 * SAMPLE)):
+            return None
+        xy = np.array(places, float)[:count]
+        self._xy.append(xy if xy.shape[1] == 2 else _core.anchor_points(xy, self._frame.anchor))
+        self._t.append(np.broadcast_to(np.array(t, float), len(ids))[:count])
+        self._tracks += [self._numbers.setdefault(i, len(self._numbers)) for i in ids[:count]]
+        # Tracks that have only just begun would all seem too short.
+        rows, tracks = len(self._tracks), len(self._numbers)
+        enough = tracks >= LEAST_TRACKS and rows >= min(100 * tracks, max(SAMPLE / 5, 10 * tracks))
+        return self.verdict() if enough or rows >= 10 * SAMPLE else None
+
+    def verdict(self) -> str | None:
+        """From the rows so far, as at the end of a short stream."""
+        if not self.wanted or not self._tracks:
+            return None
+        t, xy, numbers = np.concatenate(self._t), np.concatenate(self._xy), np.array(self._tracks)
+        self.wanted, self._numbers, self._tracks, self._t, self._xy = False, {}, [], [], []
+        order, lengths = np.lexsort((t, numbers)), np.bincount(numbers)
+        tracks = Tracks(np.empty(len(lengths), object), offsets_of(lengths), t[order], xy[order])
+        return mismatch(self._frame, tracks)
 
 
 def mismatch(frame: Frame, tracks: Tracks) -> str | None:

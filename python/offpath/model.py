@@ -1,6 +1,7 @@
 """A fitted model: immutable, and all that scoring and monitoring need."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -200,18 +201,22 @@ class Model:
         camera: str = "",
         false_alarm_rate: float | None = None,
         timeout: float | None = None,
+        fps: float | None = None,
         max_tracks: int = 10_000,
         strict: bool = False,
     ) -> Monitor:
         """A new monitor, with no tracks.
 
+        `fps` turns frame numbers into times, if the model has no frame rate or another.
         Rows of new tracks beyond `max_tracks` are counted and refused. A plugin that fails gives a
         `fault` event and the rest go on, unless `strict` asks for an exception.
         """
         core = _core.Monitor(
             self.core, _rate_or_zero(false_alarm_rate), timeout or 0, max_tracks, not strict
         )
-        return Monitor(core, camera, (self.document["alerts"] or {}).get("fitted_rate"))
+        fitted_rate = (self.document["alerts"] or {}).get("fitted_rate")
+        settings = replace(self.settings, fps=self.frame.fps if fps is None else fps)
+        return Monitor(core, camera, self.frame, settings, fitted_rate)
 
     def with_false_alarm_rate(self, rate: float) -> "Model":
         """The same model with another threshold, around which feedback is then bounded."""

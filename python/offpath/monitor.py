@@ -1,6 +1,7 @@
 """Watching one camera's tracks as they happen."""
 
 import threading
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,9 +10,13 @@ from numpy.typing import ArrayLike
 
 from offpath import _core
 from offpath.arrays import Ints
-from offpath.errors import InputError
+from offpath.detections import tracked_boxes
+from offpath.errors import InputError, OffpathWarning
 from offpath.feedback import VerdictLike, adapt
+from offpath.frame import Frame
+from offpath.mismatch import StreamSample
 from offpath.results import Results
+from offpath.settings import InputSettings
 
 
 class Event(dict[str, Any]):
@@ -32,17 +37,57 @@ class Monitor:
     Threads may share it. Methods that can cause events return them, in order.
     """
 
-    def __init__(self, core: _core.Monitor, camera: str, fitted_rate: float | None) -> None:
+    def __init__(
+        self,
+        core: _core.Monitor,
+        camera: str,
+        frame: Frame,
+        settings: InputSettings,
+        fitted_rate: float | None,
+    ) -> None:
         self.camera = camera
-        self._core = core
-        self._fitted_rate = fitted_rate
+        self._core, self._settings, self._fitted_rate = core, settings, fitted_rate
+        self._sample = StreamSample(frame)
         self._lock = threading.Lock()
 
-    def update(self, t: ArrayLike, ids: ArrayLike, xy: ArrayLike) -> list[Event]:
-        """One video frame: `xy` has a point, or a box as left, top, right, bottom, for each id."""
+    def update(
+        self, t: Any = None, ids: Any = None, xy: ArrayLike | None = None, *, frame: Any = None
+    ) -> list[Event]:
+        """Takes one video frame, in any of these forms:
+
+            update(t, ids, xy)              xy has a point, or left, top, right, bottom, for each id
+            update(t, detections)           supervision's Detections, or Ultralytics' Results
+            update(ids, xy, frame=n)        a frame number in place of the time
+            update(detections, frame=n)
+
+        `t` or `frame` may also have a value for each id. A frame with no ids lets time pass.
+        """
+        if frame is not None:
+            if t is not None:
+                if xy is not None and ids is not None:
+                    raise InputError("give a time or a frame number, not both.")
+                ids, xy = t, xy if ids is None else ids
+            t = self._time_of(frame)
+        if t is None or ids is None:
+            raise InputError("give a time and tracks, as in update(t, ids, xy).")
+        if xy is None:
+            ids, xy = tracked_boxes(ids, self._settings.object_class)
+        ids = _ids(ids)
         with self._lock:
-            self._core.update(t, _ids(ids), xy, False)
-            return self._core.take_events(Event, self.camera)
+            count = self._core.update(t, ids, xy)
+            if self._sample.wanted:
+                _warn(self._sample.add(t, ids, xy))
+            return self._core.take_events(Event, self.camera) if count else []
+
+    def _time_of(self, frame: ArrayLike) -> ArrayLike:
+        if fps := self._settings.fps:
+            return frame / fps if isinstance(frame, int) else np.divide(frame, fps)
+        if self._settings.time_unit != "frames":
+            raise InputError(
+                "this model knows no frame rate. Give one, as in model.monitor(fps=25), or, if "
+                "it was fitted on frame numbers, pass them as t."
+            )
+        return frame
 
     def end(self, ids: ArrayLike) -> list[Event]:
         """Ends these tracks now, without waiting for the timeout."""
@@ -54,6 +99,7 @@ class Monitor:
         """Ends every live track."""
         with self._lock:
             self._core.flush()
+            _warn(self._sample.verdict())
             return self._core.take_events(Event, self.camera)
 
     def live(self) -> Results:
@@ -91,9 +137,20 @@ class Monitor:
         return rate
 
 
+def _warn(complaint: str | None) -> None:
+    if complaint:
+        warnings.warn(complaint, OffpathWarning, stacklevel=3)
+
+
 def _ids(ids: ArrayLike) -> Ints | list[str]:
     array = np.asarray(ids)
     if array.dtype.kind in "iu":
-        return array
+        return array if array.ndim == 1 else array.ravel()
     given = np.asarray(ids, object).ravel().tolist()
-    return [str(int(i) if isinstance(i, float) and i.is_integer() else i) for i in given]
+    return [i if type(i) is str else _spelt(i) for i in given]
+
+
+def _spelt(name: object) -> str:
+    if name is None or name != name:
+        raise InputError(f"a track's id is {name}. Leave out what the tracker has given no id.")
+    return str(int(name) if isinstance(name, float) and name.is_integer() else name)

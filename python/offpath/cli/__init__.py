@@ -13,10 +13,12 @@ from offpath.cli.demo import demo
 from offpath.cli.evaluate import evaluate
 from offpath.cli.feedback import feedback
 from offpath.cli.fit import fit
+from offpath.cli.fleet import fleet
 from offpath.cli.info import info
 from offpath.cli.plugins import plugins
 from offpath.cli.report import report
 from offpath.cli.score import score, search
+from offpath.cli.watch import watch
 from offpath.errors import InputError, OffpathWarning
 
 
@@ -34,11 +36,13 @@ commands.add_command(demo)
 commands.add_command(evaluate)
 commands.add_command(feedback)
 commands.add_command(fit)
+commands.add_command(fleet)
 commands.add_command(info)
 commands.add_command(plugins)
 commands.add_command(report)
 commands.add_command(score)
 commands.add_command(search)
+commands.add_command(watch)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

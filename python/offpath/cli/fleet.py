@@ -1,0 +1,62 @@
+"""`offpath fleet`."""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from offpath.cli.options import FILE
+from offpath.errors import InputError
+
+cameras_option = click.option(
+    "--cameras",
+    multiple=True,
+    metavar="PATTERN",
+    help="Only these of a fleet's cameras, such as 'north-*'. May be given again.",
+)
+
+
+@click.command()
+@click.argument("fleet_path", metavar="FLEET", type=FILE)
+@click.option("--only", type=click.Choice(["fit", "score"]), help="One of the two steps.")
+@cameras_option
+@click.option("--again", is_flag=True, help="Also do what is up to date.")
+@click.option("-j", "--jobs", type=click.IntRange(1), help="Local cores to use; all by default.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this dask.distributed cluster.")
+def fleet(
+    fleet_path: Path,
+    only: str | None,
+    cameras: tuple[str, ...],
+    again: bool,
+    jobs: int | None,
+    scheduler: str | None,
+) -> None:
+    """Fit a model for each camera of a fleet file, and score its archive.
+
+    Only what is missing or out of date is done. A camera that fails does not stop the others, and
+    makes the exit status 2.
+    """
+    from offpath.fleet.loading import load_fleet
+    from offpath.fleet.running import update_fleet
+    from offpath.registry import Registry
+
+    registry = Registry()
+    states: Counter[str] = Counter()
+    for outcome in update_fleet(
+        load_fleet(fleet_path, registry, cameras),
+        registry,
+        steps=[only] if only else ["fit", "score"],
+        scheduler=scheduler,
+        jobs=jobs,
+        again=again,
+    ):
+        states[outcome.state] += 1
+        for note in outcome.notes:
+            click.echo(f"note: {outcome.title}: {note}", err=True)
+        if outcome.state == "failed":
+            click.echo(f"{outcome.title} failed: {outcome.message}", err=True)
+        elif outcome.state == "done":
+            click.echo(f"{outcome.title}: {outcome.message}. Wrote {outcome.output}")
+    click.echo(f"{states['done']:,} written, {states['current']:,} up to date.")
+    if states["failed"]:
+        raise InputError(f"{states['failed']:,} failed. Run this again once they are mended.")

@@ -1,0 +1,175 @@
+"""`offpath watch`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from offpath.cli.fleet import cameras_option
+from offpath.cli.options import FILE, check_output, rate_option
+from offpath.cli.reading import reading_options
+from offpath.errors import InputError
+
+if TYPE_CHECKING:
+    from offpath.components.sink import Sink
+    from offpath.live.mqtt import Access
+    from offpath.live.plan import Scene
+    from offpath.live.sources import Feed
+
+FOR_STREAMS = {"fps", "columns", "anchor", "camera", "object_class"}
+STREAM_FORMATS = "csv", "json", "jsonl", "frigate", "deepstream"
+MISHAPS = (
+    *("malformed", "oversized", "overrun", "late", "refused", "unrouted", "faults"),
+    *("unrecorded", "undelivered"),
+)
+
+
+@click.command()
+@click.argument("what", metavar="MODEL_OR_FLEET")
+@click.argument("source", metavar="[SOURCE]", required=False)
+@rate_option
+@click.option(
+    "--record",
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="Save the tracks to this .csv file, or in this folder. Needs no model.",
+)
+@click.option("--publish", metavar="URL", help="Also send events to mqtt://HOST/TOPIC.")
+@click.option("--status", type=FILE, metavar="FILE", help="Keep the counters in this JSON file.")
+@click.option("-q", "--quiet", is_flag=True, help="Write no events to standard output.")
+@click.option(
+    "--timeout", type=click.FloatRange(0, min_open=True), help="A longer gap ends a track."
+)
+@click.option("--max-tracks", type=click.IntRange(1), help="Live at once; 10,000 by default.")
+@cameras_option
+@click.option("--client-id", default="", help="Lets the broker keep messages during a restart.")
+@click.option("--ca-file", type=FILE, help="The authority that signed the broker's certificate.")
+@click.option("--cert-file", type=FILE, help="This client's certificate.")
+@click.option("--key-file", type=FILE, help="Its private key.")
+@click.option("--password-in-clear", is_flag=True, help="Send the password even without TLS.")
+@reading_options
+def watch(what: str | None, source: str | None, reading: dict[str, Any], **options: Any) -> None:
+    """Judge tracks as they happen, and write events as JSON Lines.
+
+    SOURCE is a file, - for standard input (the default), or mqtt://HOST[:PORT]/TOPIC. It may carry
+    rows of track_id,t,x,y as CSV or JSON, Frigate events, or DeepStream's minimal JSON. A fleet
+    file (.yaml) gives each of many cameras its model. A model that is replaced is picked up.
+
+    \b
+    offpath watch lobby.offpath mqtt://broker/frigate/events --camera lobby
+    offpath watch --record week1 mqtt://broker/frigate/events
+    offpath watch fleet.yaml
+    """
+    from offpath.live.service import Service
+
+    if options["record"] and what and not source and (what == "-" or "://" in what):
+        what, source = None, what
+    if what and (what == "-" or "://" in what):
+        raise InputError("give a model before the source, or --record PATH to only record it.")
+    if reading.get("format") in STREAM_FORMATS[3:] or (
+        reading.get("format") in STREAM_FORMATS and not _is_finished(source)
+    ):
+        del reading["format"]  # each message shows what it is
+    whole = _is_finished(source) or bool(reading.keys() - FOR_STREAMS)
+    if whole and source and "://" in source:
+        option = min(reading.keys() - FOR_STREAMS).replace("_", "-")
+        raise InputError(f"--{option} is for files, and a broker's messages cannot take it.")
+    if whole:
+        options["max_tracks"] = options["max_tracks"] or 2**31  # as in `score`
+    for output in filter(None, (options["status"], options["record"])):
+        if output.suffix:
+            check_output(output, filter(None, (what, source)))
+
+    scenes, feeds, sinks = _plan(what, source, reading, options)
+    output = None if options["quiet"] else sys.stdout.buffer
+    with _logging():
+        service = Service(scenes, sinks, output, options["status"], reading)
+        with service.running():
+            if feeds:
+                service.follow_brokers(feeds)
+            elif whole:
+                service.replay(source or "-")
+            else:
+                service.follow_pipe(source or "-")
+    click.echo(_summary(service.counters()), err=True)
+
+
+def _is_finished(source: str | None) -> bool:
+    """Whether it is a file or a folder, as against a pipe or a broker."""
+    if not source or source == "-" or "://" in source:
+        return False
+    Path(source).stat()  # says so if there is none
+    return Path(source).is_file() or Path(source).is_dir()
+
+
+def _plan(
+    what: str | None, source: str | None, reading: dict[str, Any], options: dict[str, Any]
+) -> "tuple[list[Scene], list[Feed], list[Sink]]":
+    from dataclasses import replace
+
+    from offpath.live.plan import Scene
+    from offpath.live.sources import Feed
+    from offpath.settings import InputSettings
+
+    settings = InputSettings(**reading)
+    given = {key: options[key] for key in ("false_alarm_rate", "timeout", "max_tracks")}
+    given |= {"fps": settings.fps, "anchor": reading.get("anchor")}
+    given = {key: value for key, value in given.items() if value}
+    feeds, sinks = [], []
+    if what and what.lower().endswith((".yaml", ".yml")):
+        from offpath.fleet.loading import load_fleet
+        from offpath.registry import Registry
+
+        if settings.object_class:
+            raise InputError('with a fleet file, choose objects by "classes" in it.')
+        registry, chosen = Registry(), [*options["cameras"], *filter(None, [settings.camera])]
+        fleet = load_fleet(what, registry, chosen, options["record"])
+        scenes = [replace(member.scene(registry), **given) for member in fleet.members]
+        feeds = [Feed(each.url, each.access, each.camera, each.client_id) for each in fleet.sources]
+        sinks = list(fleet.sinks)
+    else:
+        if options["cameras"]:
+            raise InputError("--cameras is for a fleet file. Choose one camera with --camera.")
+        model = Path(what) if what else None
+        scenes = [Scene(settings.camera, "", settings.object_class, model, options["record"])]
+        scenes = [replace(scenes[0], **given)]
+    if source:
+        remote = "://" in source
+        feeds = [Feed(source, _access(options), None, options["client_id"])] if remote else []
+    if options["publish"]:
+        from offpath.live.sinks import MqttSink, checked_url
+
+        sinks.append(MqttSink(url=checked_url(options["publish"]), access=_access(options)))
+    return scenes, feeds, sinks
+
+
+def _access(options: dict[str, Any]) -> "Access":
+    from offpath.live.mqtt import Access
+
+    names = "ca_file", "cert_file", "key_file", "password_in_clear"
+    return Access(**{name: options[name] for name in names})
+
+
+@contextmanager
+def _logging() -> Iterator[None]:
+    import logging
+
+    from offpath.live.troubles import log
+
+    handler = logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+
+
+def _summary(counters: dict[str, Any]) -> str:
+    judged = counters["points"] or not counters["recorded"]
+    usual = ["points", "tracks", "alerts"] if judged else []
+    others = [name for name in ("recorded", "passed_over", *MISHAPS) if counters[name]]
+    return ", ".join(f"{counters[n]:,} {n.replace('_', ' ')}" for n in usual + others) + "."

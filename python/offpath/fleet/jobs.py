@@ -1,0 +1,130 @@
+"""The units of a fleet's work. Each writes one file, whole or not at all, and can be run again.
+
+Beside each output lies a stamp: a digest of all that went into it, written last. A job whose stamp
+matches is done, so a rerun does only what is missing or out of date.
+"""
+
+import glob
+import hashlib
+import json
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import offpath
+from offpath.errors import InputError, OffpathWarning
+from offpath.files import replacing
+from offpath.fleet.loading import Member
+from offpath.live.plan import rate_with_feedback
+from offpath.settings import InputSettings
+
+
+@dataclass(frozen=True)
+class Outcome:
+    title: str
+    output: Path
+    state: Literal["done", "current", "failed"]
+    message: str = ""
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Job:
+    member: Member
+    inputs: tuple[Path, ...]
+    output: Path
+    recipe: str
+    """What the output depends on, besides the inputs."""
+
+    @property
+    def stamp(self) -> Path:
+        return self.output.with_name(f".{self.output.name}.stamp")
+
+    def digest(self) -> str:
+        own, files = self.member.settings, [(p.name, p.stat()) for p in self.inputs]
+        facts = [
+            [offpath.__version__, self.recipe, self.member.camera, self.member.classes, own.fps],
+            [(name, status.st_size, status.st_mtime_ns) for name, status in files],
+        ]
+        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+
+    def is_current(self) -> bool:
+        try:
+            return self.output.exists() and self.stamp.read_text() == self.digest()
+        except OSError:
+            return False
+
+    def outcome(self, state: Literal["done", "current", "failed"], message: str = "") -> Outcome:
+        return Outcome(self.member.title, self.output, state, message)
+
+    def run(self, threads: int) -> Outcome:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", OffpathWarning)
+            try:
+                digest = self.digest()  # first, so that a file which grows meanwhile is done again
+                self.output.parent.mkdir(parents=True, exist_ok=True)
+                for draft in self.output.parent.glob(
+                    f".{'?' * 12}.{glob.escape(self.output.name)}"
+                ):
+                    draft.unlink(missing_ok=True)  # left by a worker that was killed
+                self.stamp.unlink(missing_ok=True)
+                outcome = self.outcome("done", self._work(threads))
+                with replacing(self.stamp) as draft:
+                    draft.write_text(digest)
+            except Exception as error:  # one camera's trouble must not stop the others
+                plain = isinstance(error, InputError | OSError)
+                outcome = self.outcome("failed", str(error) if plain else repr(error))
+        notes = (str(each.message) for each in caught if each.category is OffpathWarning)
+        return replace(outcome, notes=list(dict.fromkeys(notes)))
+
+    def _work(self, threads: int) -> str:
+        raise NotImplementedError
+
+    def _reading(self, settings: InputSettings) -> dict[str, Any]:
+        """Arguments of `read_tracks`. Files with no column of cameras or classes are read whole."""
+        member = self.member
+        chosen = replace(
+            settings,
+            camera=settings.camera or member.camera,
+            object_class=member.classes or settings.object_class,
+            fps=member.settings.fps or settings.fps,
+        )
+        return {"settings": chosen}
+
+
+class Fit(Job):
+    def _work(self, threads: int) -> str:
+        own, registry = self.member.settings, offpath.Registry()
+        pipeline = offpath.load_pipeline(own.pipeline, registry)
+        tracks = offpath.read_tracks(self.inputs, **self._reading(pipeline.input))
+        offpath.fit(
+            tracks,
+            pipeline,
+            false_alarm_rate=own.false_alarm_rate,
+            seed=own.seed,
+            jobs=threads,
+            registry=registry,
+        ).save(self.output)
+        return f"learned from {len(tracks):,} tracks"
+
+
+class Score(Job):
+    def _work(self, threads: int) -> str:
+        from offpath.io import read_batches, write_table
+
+        model = offpath.load(self.member.settings.model)
+        rate = rate_with_feedback(model, self.member.settings.false_alarm_rate)
+        written = unusual = 0
+
+        def batches() -> Iterator[dict[str, Any]]:
+            nonlocal written, unusual
+            for tracks in read_batches(self.inputs, **self._reading(model.settings)):
+                results = model.score(tracks, threads, false_alarm_rate=rate)
+                written += len(results)
+                unusual += int(results["unusual"].sum())
+                yield dict(results)
+
+        write_table(self.output, batches())
+        return f"{written:,} tracks, {unusual:,} unusual"

@@ -1,0 +1,107 @@
+"""What a fleet file may say."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from offpath.components.sink import Sink
+from offpath.live.mqtt import Access, Address
+from offpath.pipeline.schema import Section
+
+
+def _listed(given: Any) -> Any:
+    return given if isinstance(given, list) else [given]
+
+
+def _bare_keys_as_empty(given: Any) -> Any:
+    return {k: {} if v is None else v for k, v in given.items()} if type(given) is dict else given
+
+
+Patterns = Annotated[list[Path], BeforeValidator(_listed)]
+Name = Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)]
+
+
+class Settings(Section):
+    """A class inherits these from its camera, and a camera from `defaults`.
+
+    In a path, {scene} stands for the camera's name, with "-" and the class's after it if any.
+    {camera} and {class} stand for the two parts.
+    """
+
+    model: Path = Path("models/{scene}.offpath")
+    """The model that `fleet` writes and `watch` reads."""
+    pipeline: str = "default"
+    """A preset or a file, to fit with."""
+    train: Patterns = []
+    """Files, folders or patterns of normal tracks to fit on. By default, the recordings."""
+    archive: Patterns = []
+    """Files, folders or patterns of tracks to score. By default, the recordings."""
+    scores: Path = Path("scores/{scene}")
+    """The folder that gets a table of scores for each file of the archive."""
+    record: Path | None = None
+    """The folder in which `watch` saves the tracks that it sees, a file for each day."""
+    false_alarm_rate: float | None = Field(default=None, gt=0, lt=1)
+    """In place of the rate that the model was fitted for. Feedback moves it in proportion."""
+    timeout: PositiveFloat | None = None
+    """In `watch`, a longer gap ends a track. In place of the model's."""
+    max_tracks: PositiveInt = 10_000
+    """In `watch`, rows of further live tracks are counted and refused."""
+    fps: PositiveFloat | None = None
+    """Frames a second, for input that counts frames."""
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    """The same seed gives the same model."""
+
+
+class ObjectClass(Settings):
+    includes: Annotated[list[Name], BeforeValidator(_listed)] = []
+    """The tracker's names for it, such as [car, truck]. By default, its own name."""
+
+
+class Camera(Settings):
+    classes: Annotated[dict[Name, ObjectClass], BeforeValidator(_bare_keys_as_empty)] = {}
+    """Kinds of object that each get a model. Other objects are then passed over."""
+
+    @model_validator(mode="after")
+    def _has_one_model_for_each_object(self) -> Self:
+        names = [n.casefold() for key, c in self.classes.items() for n in c.includes or [key]]
+        if len(set(names)) < len(names):
+            twice = next(name for name in names if names.count(name) > 1)
+            raise ValueError(f'"{twice}" is in two classes. Keep it in one.')
+        return self
+
+
+class Source(Section):
+    url: str
+    """mqtt://HOST[:PORT]/TOPIC, or mqtts://. With {camera}, each camera has a topic of its own."""
+    camera: Name | None = None
+    """The camera of messages that name none."""
+    client_id: str = ""
+    """With one, the broker keeps messages while `watch` is away. No two processes may share it."""
+    access: Access = Access()
+    """Certificates, and where the credentials are."""
+
+    @field_validator("url")
+    @classmethod
+    def _names_a_broker(cls, url: str) -> str:
+        Address.of(url)
+        return url
+
+
+class FleetFile(Section):
+    defaults: Settings = Settings()
+    cameras: Annotated[dict[Name, Camera], BeforeValidator(_bare_keys_as_empty)] = Field(
+        min_length=1
+    )
+    """By the names that messages and `camera` columns give them."""
+    sources: Annotated[list[Source], BeforeValidator(_listed)] = []
+    """Where `watch` gets tracks from; standard input if there is none."""
+    sinks: Annotated[list[Sink], BeforeValidator(_listed)] = []
+    """Where `watch` sends events, besides standard output."""

@@ -1,0 +1,44 @@
+"""Checked values from a JSON message. A fault is a ValueError that names the field."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from offpath.arrays import Floats
+
+LONGEST_NAME = 255  # bytes, as in the core
+LARGEST = 1e100  # so that no sum or product of two overflows
+
+
+def name_of(value: Any, field: str) -> str:
+    """An id, a camera or a class as text. Numbers that are whole are written as integers."""
+    if type(value) is float and value.is_integer():
+        value = int(value)
+    if type(value) in (str, int) and 0 < len((text := str(value)).encode()) <= LONGEST_NAME:
+        return text
+    raise ValueError(f"{field} is {value!r:.40}, not an integer or 1 to {LONGEST_NAME} bytes")
+
+
+def numbers_of(values: list[Any], width: int, field: str) -> Floats:
+    """With the shape (rows, width)."""
+    try:
+        array = np.array(values, float).reshape(len(values), width)
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{field} must be numbers, not {values!r:.60}") from None
+    if not (abs(array) < LARGEST).all():
+        raise ValueError(f"{field} has a value that is missing, NaN or too large")
+    return array
+
+
+def seconds_of(value: Any, field: str) -> float:
+    """A number, or an ISO date, which is in UTC unless it says otherwise."""
+    try:
+        if isinstance(value, str) and ":" in value:
+            moment = datetime.fromisoformat(value)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        if abs(seconds := float(value)) < LARGEST:
+            return seconds
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ValueError(f"{field} is {value!r:.40}, neither a number nor an ISO date")

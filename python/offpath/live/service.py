@@ -1,0 +1,182 @@
+"""The loop of `offpath watch`: input, the passing of time, signals and a clean end."""
+
+import json
+import signal
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from offpath import _core
+from offpath.errors import InputError
+from offpath.files import replacing
+from offpath.live.decoding import Messages
+from offpath.live.delivery import PATIENCE, Delivery
+from offpath.live.plan import Scene
+from offpath.live.replay import replay
+from offpath.live.sources import Feed, Inbox, Subscription, read_pipe
+from offpath.live.troubles import Troubles, log
+from offpath.live.watcher import Watcher
+
+if TYPE_CHECKING:
+    from offpath.components.sink import Sink
+
+BEAT = 0.25  # seconds between looks at the clock, the models and the recordings
+STATUS_EVERY = 1.0
+LONGEST_STEP = 1.0  # a longer stall of this process is not the cameras' silence
+
+
+class Service:
+    """For the main thread. Leaving `running` ends every track and drains the sinks."""
+
+    def __init__(
+        self,
+        scenes: Sequence[Scene],
+        sinks: "Sequence[Sink]",
+        output: BinaryIO | None,
+        status: Path | None,
+        reading: Mapping[str, Any],
+    ) -> None:
+        self.stopped_by: int | None = None
+        """The signal that ended it, if one did."""
+        self._sinks, self._output, self._status, self._reading = sinks, output, status, reading
+        self._troubles = Troubles()
+        self._watcher = Watcher(scenes, self._emit, self._troubles)
+        self._inbox = Inbox()
+        self._deliveries: list[Delivery] = []
+        self._subscriptions: list[Subscription] = []
+        self._messages: list[Messages] = []
+        self._began = self._status_at = time.monotonic()
+        self._lag = self._worst_lag = 0.0
+        self._asked_for_status = False
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1):
+                stack.callback(signal.signal, number, signal.signal(number, self._on_signal))
+            self._write_status()
+            stack.callback(self._update_status)
+            stack.callback(self._close_sinks)
+            for sink in self._sinks:
+                self._deliveries.append(Delivery(sink, self._troubles))
+            stack.callback(self._watcher.save)
+            stack.callback(self._close_sources)
+            yield
+            self._watcher.flush()
+
+    def replay(self, path: str) -> None:
+        scenes = [(scene, self._watcher.model_of(scene)) for scene in self._watcher.scenes]
+        for batch in replay(path, scenes, self._new_messages(), self._reading):
+            if self.stopped_by:
+                break
+            self._watcher.take(batch, 0)
+            self._watcher.save()
+            self._tell_status()
+
+    def follow_pipe(self, path: str) -> None:
+        read_pipe(path, self._new_messages(), self._inbox)
+        self._follow()
+        counters = self.counters()
+        if counters["malformed"] and not (counters["points"] or counters["recorded"]):
+            raise InputError("not one row could be read.")
+
+    def follow_brokers(self, feeds: Sequence[Feed]) -> None:
+        cameras = list(dict.fromkeys(filter(None, (s.camera for s in self._watcher.scenes))))
+        for feed in feeds:
+            subscription = Subscription(feed, cameras, self._new_messages(), self._inbox)
+            self._subscriptions.append(subscription)
+            address = subscription.connection.address
+            log.info("listening to %s on %s.", address.topic, address)
+        self._follow()
+
+    def counters(self) -> dict[str, Any]:
+        counters = self._watcher.counters()
+        return {
+            "time": round(time.time(), 3),
+            "uptime": round(time.monotonic() - self._began, 3),
+            "lag": round(max(self._lag, self._worst_lag), 4),
+            "connected": all(each.connection.up for each in self._subscriptions),
+            "reconnects": sum(each.connection.reconnects for each in self._subscriptions),
+            "waiting": sum(map(len, self._deliveries)),
+            **counters,
+        }
+
+    def _follow(self) -> None:
+        now, beat_at, before = 0.0, 0.0, time.monotonic()
+        while not self.stopped_by:
+            parcel = self._inbox.get(BEAT)
+            wall = time.monotonic()
+            now, before = now + min(wall - before, LONGEST_STEP), wall
+            if parcel:
+                for batch in parcel.open(now):
+                    self._watcher.take(batch, now)
+                self._lag = max(self._lag, time.monotonic() - parcel.arrived)
+                if parcel.last:
+                    return
+            if now >= beat_at:
+                beat_at = now + BEAT
+                for batch in [each for source in self._messages for each in source.due(now)]:
+                    self._watcher.take(batch, now)
+                self._watcher.wait(now)
+                self._tell_status()
+        self._close_sources()
+        deadline = time.monotonic() + PATIENCE / 2
+        while time.monotonic() < deadline and (parcel := self._inbox.get(0.02)) and not parcel.last:
+            for batch in parcel.open(now):
+                self._watcher.take(batch, now)
+
+    def _new_messages(self) -> Messages:
+        scenes = self._watcher.scenes
+        model = self._watcher.model_of(scenes[0]) if len(scenes) == 1 else None
+        columns = dict(self._reading.get("columns", {}))
+        rates = {scene.camera: scene.fps for scene in scenes}
+
+        def new_parser() -> _core.RowParser:
+            return _core.RowParser(model.core if model else None, columns)
+
+        self._messages.append(Messages(new_parser, rates, self._troubles))
+        return self._messages[-1]
+
+    def _emit(self, lines: bytes) -> None:
+        for delivery in self._deliveries:
+            delivery.put(lines.splitlines(), not (self._subscriptions or self.stopped_by))
+        if self._output:
+            self._output.write(lines)
+            self._output.flush()
+
+    def _on_signal(self, number: int, _: object) -> None:
+        if number == signal.SIGUSR1:
+            self._asked_for_status = True
+        else:
+            self.stopped_by = number
+            signal.signal(number, signal.SIG_DFL)  # a second one does not wait
+
+    def _tell_status(self) -> None:
+        if self._asked_for_status:
+            self._asked_for_status = False
+            log.info("%s", json.dumps(self.counters()))
+        if time.monotonic() >= self._status_at + STATUS_EVERY:
+            self._status_at, self._worst_lag, self._lag = time.monotonic(), self._lag, 0.0
+            self._update_status()
+
+    def _update_status(self) -> None:
+        try:
+            self._write_status()
+        except (OSError, InputError) as error:
+            self._troubles.report("status", f"cannot write the counters: {error}")
+
+    def _write_status(self) -> None:
+        if self._status:
+            with replacing(self._status) as draft:
+                draft.write_text(json.dumps(self.counters(), indent=2) + "\n")
+
+    def _close_sources(self) -> None:
+        for subscription in self._subscriptions:
+            subscription.connection.close()
+
+    def _close_sinks(self) -> None:
+        deadline = time.monotonic() + (PATIENCE if self.stopped_by else float("inf"))
+        for delivery in self._deliveries:
+            delivery.close(deadline)

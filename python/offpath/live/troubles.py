@@ -1,0 +1,41 @@
+"""Counting what goes wrong in a stream, and saying so without flooding the log."""
+
+import logging
+import threading
+import time
+from collections import Counter
+
+log = logging.getLogger("offpath.live")
+
+AT_FIRST = 5
+THEN_EVERY = 60.0  # seconds
+LONGEST = 500  # characters
+
+
+class Troubles:
+    """Threads may share it."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._said: Counter[str] = Counter()
+        self._said_at: dict[str, float] = {}
+        self._lock = threading.Lock()
+
+    def report(self, kind: str, message: str, count: int = 1) -> bool:
+        """Counts, and logs the first few of a kind and then one a minute. Returns if it logged."""
+        now = time.monotonic()
+        with self._lock:
+            self._counts[kind] += count
+            if self._said[kind] >= AT_FIRST and now - self._said_at[kind] < THEN_EVERY:
+                return False
+            self._said[kind] += 1
+            self._said_at[kind] = now
+            so_far = f" ({self._counts[kind]:,} {kind} so far; more are logged once a minute)"
+        # Names come from the stream, and must not be able to forge a line of the log.
+        plain = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message[:LONGEST])
+        log.warning("%s%s", plain, so_far * (self._said[kind] >= AT_FIRST))
+        return True
+
+    def counts(self) -> Counter[str]:
+        with self._lock:
+            return self._counts.copy()

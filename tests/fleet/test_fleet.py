@@ -1,0 +1,227 @@
+"""`offpath fleet`, on local processes and on a real cluster."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+import offpath
+from live.rig import Watch, csv_of, free_port, rows_of, until
+from offpath.cli import main
+
+FLEET = """\
+defaults:
+  pipeline: quick.yaml
+  train: train/{camera}.csv
+  archive: archive/{camera}
+cameras:
+  north:
+  south:
+    classes: {person: , cart: }
+"""
+# A plugin that kills the worker that first fits it, at the worst moment: with a draft half written.
+KILLER = """
+import os, signal
+from pathlib import Path
+import offpath
+
+class Killer(offpath.Preprocessor):
+    name = "killer"
+
+    def fit(self, data):
+        try:
+            (Path(__file__).parent / "armed").unlink()
+        except FileNotFoundError:
+            return {}
+        (Path(__file__).parents[1] / "models" / ".0123456789ab.north.offpath").write_text("half")
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    def apply(self, learned, state, points):
+        return points["xy"], points["index"] >= 0
+
+@offpath.hookimpl
+def register_components(register):
+    register(Killer)
+"""
+
+
+def outputs(folder):
+    files = [*(folder / "models").glob("*"), *(folder / "scores").rglob("*.csv")]
+    return {str(f.relative_to(folder)): f.read_bytes() for f in files if f.suffix != ".stamp"}
+
+
+def fleet(folder, *options):
+    return main(["fleet", str(folder / "fleet.yaml"), *map(str, options)])
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory, lobby_tracks):
+    """A fleet that has been run once, locally."""
+    folder = tmp_path_factory.mktemp("fleet [1]")
+    names = [
+        f"{part}/{camera}{day}.csv"
+        for camera in ("north", "south")
+        for part, day in [("train", ""), ("archive", "/monday"), ("archive", "/tuesday")]
+    ]
+    for number, name in enumerate(names):
+        rows = rows_of(lobby_tracks[40 * number : 40 * number + 40])
+        rows = [(*row, ("person", "cart")[int(row[0]) % 2]) for row in rows]
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(csv_of(rows, "track_id,t,x,y,object_class"))
+    (folder / "fleet.yaml").write_text(FLEET)
+    (folder / "quick.yaml").write_text("detectors: {directness: {}}")
+    assert fleet(folder, "--jobs", 2) == 0
+    return folder
+
+
+@pytest.fixture
+def folder(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "copy")
+
+
+def test_results_are_those_of_fit_and_score(finished, tmp_path):
+    assert len(outputs(finished)) == 3 + 6
+    tracks = offpath.read_tracks(finished / "train/south.csv", object_class="cart")
+    model = offpath.fit(tracks, finished / "quick.yaml")
+    model.score(finished / "archive/south/monday.csv").save(tmp_path / "scores.csv")
+    table = outputs(finished)["scores/south-cart/monday.csv"]
+    assert table == (tmp_path / "scores.csv").read_bytes()
+    assert table.count(b"\n") == 1 + 20
+
+
+def test_a_rerun_does_only_what_is_missing_or_out_of_date(folder, capfd):
+    assert fleet(folder) == 0
+    assert "0 written, 9 up to date" in capfd.readouterr().out
+    (folder / "scores/south-cart/monday.csv").unlink()
+    shutil.copy(folder / "archive/north/monday.csv", folder / "archive/north/friday.csv")
+    moved = offpath.load(path := folder / "models/south-person.offpath").feedback(["wrong"])
+    moved.save(path)
+    assert fleet(folder, "--jobs", 1) == 0
+    assert "4 written, 6 up to date" in capfd.readouterr().out
+    assert offpath.load(path).false_alarm_rate == moved.false_alarm_rate
+
+
+def test_a_bad_file_stops_no_other(folder, finished, capfd):
+    shutil.rmtree(folder / "scores")
+    (folder / "archive/north/monday.csv").write_text("track_id,t,x,y\n1,2,three,4\n")
+    assert fleet(folder, "--jobs", 1) == 2
+    assert "north failed" in (log := capfd.readouterr().err)
+    assert "three" in log
+    expected = outputs(finished)
+    del expected["scores/north/monday.csv"]
+    assert outputs(folder) == expected
+
+
+@pytest.fixture
+def killer(folder, monkeypatch):
+    """The fleet from nothing, with a camera whose first worker dies."""
+    site = folder / "site"
+    (site / "killer-1.dist-info").mkdir(parents=True)
+    (site / "killer-1.dist-info/METADATA").write_text("Name: killer\nVersion: 1\n")
+    (site / "killer-1.dist-info/entry_points.txt").write_text("[offpath]\nkiller = killer\n")
+    (site / "killer.py").write_text(KILLER)
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+    (folder / "deadly.yaml").write_text("extends: quick.yaml\npreprocess: {killer: {}}")
+    (folder / "fleet.yaml").write_text(FLEET.replace("north:", "north: {pipeline: deadly.yaml}"))
+    for name in ("models", "scores"):
+        shutil.rmtree(folder / name)
+    (site / "armed").touch()
+    yield site / "armed"
+    sys.modules.pop("killer", None)
+
+
+@pytest.fixture
+def cluster(killer, tmp_path):
+    address = f"tcp://127.0.0.1:{free_port()}"
+    local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    worker = "dask_worker", address, *local, "--nthreads", "1", "--no-nanny"
+    processes = [
+        subprocess.Popen(
+            [sys.executable, "-m", f"distributed.cli.{program}", *options],
+            stderr=subprocess.DEVNULL,
+            cwd=tmp_path,
+        )
+        for program, *options in [
+            ("dask_scheduler", *local, "--port", address.rpartition(":")[2]),
+            worker,
+            worker,
+        ]
+    ]
+    try:
+        from distributed import Client
+
+        with Client(address, timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield SimpleNamespace(address=address, workers=processes[1:])
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def assert_nothing_lost_or_doubled(folder, finished, out):
+    found, expected = outputs(folder), outputs(finished)
+    assert found.pop("models/north.offpath") != expected.pop("models/north.offpath")
+    assert found == expected
+    assert out.count("Wrote") == 9
+
+
+def test_a_killed_local_worker_loses_nothing(folder, finished, killer, capfd):
+    assert fleet(folder, "--jobs", 1) == 0
+    assert not killer.exists()
+    assert_nothing_lost_or_doubled(folder, finished, capfd.readouterr().out)
+
+
+def test_a_cluster_equals_local_processes_though_a_worker_dies(folder, finished, cluster, capfd):
+    assert fleet(folder, "--scheduler", cluster.address) == 0
+    assert sorted(str(worker.poll()) for worker in cluster.workers) == ["-9", "None"]
+    assert_nothing_lost_or_doubled(folder, finished, capfd.readouterr().out)
+
+    (folder / "train/north.csv").write_text("no tracks")
+    (folder / "scores/south-cart/monday.csv").unlink()
+    assert fleet(folder, "--scheduler", cluster.address) == 2
+    assert "1 written, 7 up to date" in capfd.readouterr().out
+
+
+def test_the_same_file_records_fits_and_watches(tmp_path, lobby_tracks):
+    (tmp_path / "quick.yaml").write_text("detectors: {directness: {}}")
+    (tmp_path / "fleet.yaml").write_text(
+        "defaults: {record: recordings, pipeline: quick.yaml}\ncameras: {hall: }"
+    )
+    running = Watch(tmp_path / "fleet.yaml", "--status", status := tmp_path / "status.json")
+    try:
+        running.send(csv_of(rows := rows_of(lobby_tracks[:30])))
+        until(lambda: status.exists() and json.loads(status.read_text())["recorded"] == len(rows))
+        assert fleet(tmp_path, "--only", "fit") == 0
+        running.says("loaded")
+        running.send(csv_of(rows_of(lobby_tracks[40:45]), ""))
+    finally:
+        assert running.finish() == 0
+    assert [end["camera"] for end in running.of("end")] == ["hall"] * 5
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (
+            "cameras:\n  a:\n    modle: m",
+            'fleet.yaml:3: no setting named "modle" in cameras.a. Did',
+        ),
+        ("cameras: {a: }\nsinks: [{use: mqt}]", 'fleet.yaml:2: no sink named "mqt". Did you mean'),
+        ("cameras: {a: }\nsources: [{url: 'mqtt://me:s3cret@127.0.0.1/t'}]", "credentials"),
+        ("cameras: {a: {classes: {car: , all: {includes: Car}}}}", '"car" is in two classes'),
+        ("defaults: {model: m, train: t}\ncameras: {a: , b: }", "would both write"),
+        ("cameras: {a: }", "nothing to do"),
+    ],
+)
+def test_a_bad_fleet_file_is_refused_before_any_work(tmp_path, capfd, text, words):
+    (tmp_path / "fleet.yaml").write_text(text)
+    assert fleet(tmp_path) == 2
+    assert words in (log := capfd.readouterr().err)
+    assert "s3cret" not in log
+    assert [path.name for path in tmp_path.iterdir()] == ["fleet.yaml"]

@@ -1,0 +1,65 @@
+import json
+import os
+import signal
+from types import SimpleNamespace
+
+import pytest
+
+from live.rig import MOSQUITTO, Broker, Watch, rows_of
+from offpath.cli import main
+
+
+@pytest.fixture
+def model_file(lobby_model, tmp_path):
+    lobby_model.save(tmp_path / "lobby.offpath")
+    return tmp_path / "lobby.offpath"
+
+
+@pytest.fixture(scope="session")
+def morning(lobby_morning):
+    return rows_of(lobby_morning)
+
+
+@pytest.fixture(scope="session")
+def loiterer(lobby_morning, lobby_model):
+    """The rows of one track, and how many of them it takes to raise its alert."""
+    track = lobby_morning[lobby_morning.attributes["truth"] == "loitering"][:1]
+    rows = rows_of(track)
+    return rows, [row[1] for row in rows].index(lobby_model.score(track)["alert_t"][0]) + 1
+
+
+@pytest.fixture
+def run(capfd):
+    """Runs `offpath watch` to its end, in this process."""
+
+    def run(*arguments):
+        status = main(["watch", *map(str, arguments)])
+        out, log = capfd.readouterr()
+        events = [json.loads(line) for line in out.splitlines()]
+        ends = [event for event in events if event["event"] == "end"]
+        return SimpleNamespace(status=status, out=out, log=log, events=events, ends=ends)
+
+    return run
+
+
+@pytest.fixture
+def watch():
+    started = []
+    yield lambda *arguments, **options: started.append(Watch(*arguments, **options)) or started[-1]
+    for each in started:
+        each.finish(signal.SIGKILL)
+
+
+@pytest.fixture
+def start_broker(tmp_path):
+    if not MOSQUITTO:
+        (pytest.fail if os.getenv("CI") else pytest.skip)("mosquitto is not installed")
+    started = []
+    yield lambda *settings: started.append(Broker(tmp_path, *settings)) or started[-1]
+    for each in started:
+        each.stop()
+
+
+@pytest.fixture
+def broker(start_broker):
+    return start_broker()

@@ -1,0 +1,135 @@
+"""`offpath watch` on finished files."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import offpath
+from live.rig import csv_of
+from offpath import _core
+
+
+def assert_agrees(ends, results):
+    expected = {
+        row["track_id"]: {k: None if v == "" or v != v else v for k, v in row.items()}
+        for row in results.rows()
+    }
+    assert len(ends) == len(expected)
+    for end in ends:
+        assert {key: end[key] for key in results} == expected[end["track_id"]]
+
+
+@pytest.mark.parametrize("rate", [None, 0.2])
+def test_ends_are_exactly_the_scores(run, model_file, morning, lobby_model, lobby_morning, rate):
+    (path := model_file.with_name("rows.csv")).write_text(csv_of(morning))
+    done = run(model_file, path, *["--false-alarm-rate", rate] * bool(rate))
+    results = lobby_model.score(lobby_morning, false_alarm_rate=rate)
+    assert done.status == 0
+    assert_agrees(done.ends, results)
+    alerted = {event["track_id"] for event in done.events if event["event"] == "alert"}
+    assert alerted == set(results["track_id"][results["unusual"]]) != set()
+
+
+@pytest.mark.parametrize("form", ["shuffled", "semicolons", "json"])
+def test_any_table_is_replayed_in_time_order(
+    run, model_file, morning, lobby_model, lobby_morning, form
+):
+    shuffled = [morning[row] for row in np.random.default_rng(0).permutation(len(morning))]
+    keys = "track_id", "t", "x", "y"
+    text = {
+        "shuffled": lambda: csv_of(shuffled),
+        "semicolons": lambda: "Lobby\n" + csv_of(morning).replace(",", ";").replace(".", ","),
+        "json": lambda: "\n".join(json.dumps(dict(zip(keys, r, strict=True))) for r in shuffled),
+    }[form]()
+    (path := model_file.with_name("rows")).write_text(text)
+    done = run(model_file, path)
+    assert_agrees(done.ends, lobby_model.score(lobby_morning))
+    times = [event["t"] for event in done.events if event["event"] == "alert"]
+    assert times == sorted(times)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda text: "", "empty"),
+        (lambda text: text.replace("x,y", "x,z", 1), "y"),
+        (lambda text: text + "1,9999,left,3\n", '"left"'),
+        (lambda text: text + "1,9999,nan,3\n", "nan"),
+        (lambda text: text.partition("\n")[0], "no tracks"),
+    ],
+)
+def test_a_bad_file_gets_one_message_and_no_events(run, model_file, morning, spoil, words):
+    (path := model_file.with_name("rows.csv")).write_text(spoil(csv_of(morning)))
+    done = run(model_file, path)
+    assert (done.status, done.out, done.log.count("\n")) == (2, "", 1)
+    assert words in done.log
+    assert "rows.csv" in done.log
+
+
+def test_a_cut_model_is_refused(run, model_file, morning):
+    (path := model_file.with_name("rows.csv")).write_text(csv_of(morning))
+    model_file.write_bytes(model_file.read_bytes()[:-9])
+    done = run(model_file, path)
+    assert (done.status, done.out, done.log.count("\n")) == (2, "", 1)
+
+
+@pytest.mark.parametrize(
+    ("space", "time", "words"),
+    [(60, 1, "another coordinate frame"), (1, 1000, "another time unit"), (1, 1, None)],
+)
+def test_it_says_once_when_units_are_plainly_others(run, model_file, morning, space, time, words):
+    rows = [(name, t * time, x * space, y * space) for name, t, x, y in morning[:4000]]
+    (path := model_file.with_name("rows.csv")).write_text(csv_of(rows))
+    log = run(model_file, path).log
+    assert log.count("mean little") == bool(words)
+    assert (words or "points") in log
+
+
+class Faulty(offpath.Detector):
+    name = "faulty"
+
+    def fit(self, data):
+        return {}
+
+    def advance(self, learned, state, ticks):
+        if (ticks["xy"][:, 0] > 5).any():
+            raise ZeroDivisionError("far away")
+        return offpath.Evidence(ticks["xy"][:, 0])
+
+
+def test_a_failing_plugin_marks_every_track_and_does_not_flood(
+    run, tmp_path, lobby_tracks, morning, monkeypatch
+):
+    registry = offpath.Registry(Faulty)
+    pipeline = {"detectors": {"faulty": {}, "directness": {}}}
+    offpath.fit(lobby_tracks[:40], pipeline, registry=registry).save(tmp_path / "m")
+    monkeypatch.setattr("offpath.registry.Registry", lambda: registry)
+    (tmp_path / "rows.csv").write_text(csv_of((i, t, x + 1000, y) for i, t, x, y in morning))
+    done = run(tmp_path / "m", tmp_path / "rows.csv")
+    assert done.status == 0
+    assert len(done.ends) == 72
+    assert all(end["degraded"] for end in done.ends)
+    assert done.log.count("far away") == done.out.count('"event":"fault"') == 5
+    assert "72 faults" in done.log
+
+
+def test_a_pipe_gives_the_lines_of_the_runner_with_no_heavy_import(
+    model_file, lobby_model, morning
+):
+    rows = csv_of(morning).encode()
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "offpath", "watch", model_file],
+        input=rows,
+        capture_output=True,
+        check=True,
+    )
+    runner = _core.CsvWatch(lobby_model.core)
+    runner.feed(rows)
+    runner.finish()
+    assert done.stdout == runner.take_events() != b""
+    imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
+    assert "numpy" in imported
+    assert not imported & {"sklearn", "scipy", "pydantic", "duckdb"}

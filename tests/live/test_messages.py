@@ -1,0 +1,163 @@
+"""What Frigate, DeepStream and offpath's own rows mean."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from live.vendors import deepstream, frigate
+from offpath import _core
+from offpath.live.decoding import LARGEST_MESSAGE, ByteStream, Messages
+from offpath.live.troubles import Troubles
+
+
+def decoder(fps=None):
+    return Messages(_core.RowParser, {None: fps}, Troubles())
+
+
+def rows(batches):
+    return [
+        (batch.camera, name, t, *place)
+        for batch in batches
+        for name, t, place in zip(batch.ids, batch.t.tolist(), batch.places.tolist(), strict=True)
+    ]
+
+
+def said(messages, message, now=0):
+    text = message if isinstance(message, str) else json.dumps(message)
+    return messages.decode("topic", text.encode(), now)
+
+
+PATH = [[[0.1, 0.5], 100.0], [[0.2, 0.5], 101.0], [[0.3, 0.5], 102.0]]
+
+
+def test_frigate_gives_each_point_of_a_path_once_and_never_its_box():
+    messages = decoder()
+    stream = [
+        frigate("new", PATH[:2]),
+        frigate("new", PATH[:2]),
+        frigate("update", PATH[:2], frame_time=101.5),
+        frigate("update", PATH),
+        frigate("update", PATH[:1]),
+        frigate("end", PATH),
+        frigate("update", PATH),
+    ]
+    batches = [batch for message in stream for batch in said(messages, message)]
+    assert rows(batches) == [("lobby", "a", t, *point) for point, t in PATH]
+    assert [name for batch in batches for name in batch.ended] == ["a"]
+
+
+def test_frigate_without_paths_gives_boxes_and_false_positives_nothing():
+    message = frigate("new", PATH)
+    del message["after"]["path_data"]
+    assert rows(said(decoder(), message)) == [("lobby", "a", 102, 10, 20, 30, 60)]
+    assert said(decoder(), frigate("new", PATH, false_positive=True)) == []
+
+
+def test_someone_stationary_is_held_in_place_until_frigate_falls_silent():
+    messages = decoder()
+    said(messages, frigate("new", PATH))
+    assert rows(messages.due(20)) == []
+    held = rows(said(messages, frigate("update", PATH, frame_time=112, stationary=True), 20))
+    held += rows(messages.due(50))
+    assert held == [("lobby", "a", t, 0.3, 0.5) for t in range(103, 141)]
+    assert rows(messages.due(200)) == []
+
+
+def test_someone_who_moves_on_is_no_longer_held():
+    messages = decoder()
+    said(messages, frigate("new", PATH, frame_time=112, stationary=True))
+    moved = rows(said(messages, frigate("update", [*PATH, [[0.4, 0.5], 115.0]]), 3))
+    assert [row[2:4] for row in moved] == [(113, 0.3), (114, 0.3), (115, 0.4)]
+    assert rows(messages.due(30)) == []
+
+
+def test_deepstream_objects_are_boxes_and_untracked_ones_are_left_out():
+    objects = ["957|1834|150|1918|215|Vehicle|#|sedan|blue|0.8", f"{2**64 - 1}|0|0|1|1|Person"]
+    (batch,) = said(decoder(), deepstream(30, 1.5, objects))
+    assert rows([batch]) == [("gate", "957", 1.5, 1834, 150, 1918, 215)]
+    assert batch.classes == ["Vehicle"]
+
+
+def test_deepstream_frames_give_even_times_and_show_a_restart():
+    messages = decoder(fps=10)
+    stream = [(10, 100), (11, 100.17), (10, 100), (12, 100.18), (0, 103)]
+    batches = [said(messages, deepstream(n, t, ["1|0|0|1|1|Person"]))[0] for n, t in stream]
+    assert [batch.t[0] for batch in batches] == pytest.approx([100, 100.1, 100, 100.2, 103])
+    assert [batch.restarted for batch in batches] == [False] * 4 + [True]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        '[{"track_id": 7, "t": 1, "x": 2, "y": 3}, {"track_id": "b", "t": 1, "x": 4, "y": 5}]',
+        '{"track_id": 7.0, "t": 1, "x": 2, "y": 3}\n'
+        '{"track_id": "b", "t": "1970-01-01T00:00:01Z", "x": 4, "y": 5}\n',
+        "7,1,2,3\nb,1,4,5",
+        "x;y;id;time\n2;3;7;1\n4;5;b;1\n",
+    ],
+)
+def test_own_rows_come_as_json_or_csv(message):
+    assert rows(said(decoder(), message)) == [("", "7", 1, 2, 3), ("", "b", 1, 4, 5)]
+
+
+def test_a_row_can_end_its_track():
+    (batch,) = said(decoder(), {"track_id": 7, "camera": "gate", "end": True})
+    assert (batch.camera, batch.ids, batch.ended) == ("gate", [], ["7"])
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "{",
+        "[" * 100_000,
+        "[1]",
+        "hello",
+        '{"track_id": 1, "t": 1, "x": NaN, "y": 0}',
+        '{"track_id": 1, "t": 1, "x": null, "y": 0}',
+        '{"track_id": 1, "t": 1, "x": [1, 2], "y": [3, 4]}',
+        '{"track_id": "\\ud800", "t": 1, "x": 0, "y": 0}',
+        {"track_id": "a" * 256, "t": 1, "x": 0, "y": 0},
+        {"track_id": 1, "t": 1e300, "x": 0, "y": 0},
+        deepstream(1, 1, ["1|2|3"]),
+        deepstream(1, 1, ["1|1.7e308|0|1.7e308|1|Person"]),
+        frigate("new", [[[0.1], 1]]),
+    ],
+    ids=lambda message: str(message)[:30],
+)
+def test_a_malformed_message_is_counted(message):
+    messages = decoder()
+    assert said(messages, message) == []
+    assert messages.troubles.counts() == {"malformed": 1}
+
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=2), inner),
+    max_leaves=6,
+)
+
+
+@given(value=VALUES)
+def test_no_value_in_any_field_gets_past_as_a_bad_row(lobby_model, value):
+    own = {"track_id": 1, "t": 1, "x": 2, "y": 3, "camera": "c", "object_class": "p", "end": False}
+    event = frigate("update", PATH, stationary=True)
+    whole = [own, event, deepstream(1, 1, ["1|0|0|1|1|Person"])]
+    spoilt = [message | {key: value} for message in whole for key in message]
+    spoilt += [event | {"after": event["after"] | {key: value}} for key in event["after"]]
+    for message in spoilt:
+        messages, monitor = decoder(10), lobby_model.monitor()
+        batches = [*said(messages, message), *messages.due(10)]
+        for batch in batches:
+            monitor.update(batch.t, batch.ids, batch.places)
+        assert monitor.counters["points"] == len(rows(batches))
+
+
+def test_a_pipe_may_be_cut_anywhere_and_an_endless_line_is_refused():
+    messages = decoder()
+    stream, line = ByteStream("pipe", messages), b'{"track_id": 1, "t": 1, "x": 2, "y": 3}\n'
+    endless = [b"x" * (LARGEST_MESSAGE // 2)] * 9
+    pieces = [b"\n", line[:9], line[9:], *endless, b"\n" + line[:-1], b""]
+    assert len(rows(batch for piece in pieces for batch in stream.feed(piece, 0))) == 2
+    assert messages.troubles.counts() == {"oversized": 1}
