@@ -7,6 +7,7 @@
 
 #include "arrays.hpp"
 #include "error.hpp"
+#include "model/native_plugins.hpp"
 
 namespace offpath::bindings {
 namespace {
@@ -106,7 +107,13 @@ std::unique_ptr<Preprocessor> PythonPlugins::preprocessor(const Part& entry) con
 }
 
 std::unique_ptr<Detector> PythonPlugins::detector(const Part& entry) const {
-  if (entry.text("runtime") != "python") return nullptr;
+  if (entry.text("runtime") == "native") {
+    NativePlugins native;
+    const auto path = bind_("library", entry.text("name")).cast<std::string>();
+    native.load(path);
+    if (auto found = native.detector(entry)) return found;
+    throw PluginError(path + " has no detector named \"" + entry.text("use") + "\".");
+  }
   return std::make_unique<PythonDetector>(bind_("detector", entry.text("name")),
                                           entry.children("findings").size());
 }

@@ -6,7 +6,8 @@
 
 namespace offpath::bindings {
 
-// Components that run in Python. `bind(role, name)` returns an offpath.runtime.Bound.
+// Components that run in Python. `bind(role, name)` returns an offpath.runtime.Bound, or
+// for the role "library" the path of a native detector's.
 class PythonPlugins final : public Plugins {
  public:
   explicit PythonPlugins(pybind11::object bind) : bind_(std::move(bind)) {}

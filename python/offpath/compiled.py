@@ -91,6 +91,8 @@ def compile_model(
     def bind(role: str, name: str) -> object:
         from offpath import runtime
 
+        if role == "library":
+            return runtime.library_of(components["detector", name])
         return runtime.bind(components[role, name], by_name[role, name])
 
     def for_core(value: Any) -> Any:

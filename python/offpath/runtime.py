@@ -4,6 +4,7 @@ The monitor calls `method(state, ticks, out)` once for a batch. A method returns
 went wrong, and the monitor then finds the track that is to blame.
 """
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -44,6 +45,14 @@ class Bound:
 
 class _Breach(Exception):
     """A result that the interface does not allow."""
+
+
+def library_of(component: Running) -> bytes:
+    """The installed class says where its code is. A model file has no say in that."""
+    library = getattr(component, "library", None)
+    if library is None:
+        raise PluginError(f'"{component.name}" is native, so its class must name a `library`.')
+    return os.fsencode(library)
 
 
 def bind(component: Running, entry: Mapping[str, Any]) -> Bound:

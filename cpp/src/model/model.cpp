@@ -38,7 +38,7 @@ class Seating {
     if (runtime == "builtin")
       return needs + "the built-in" + name + ", which this offpath lacks. Upgrade offpath.";
     if (runtime == "native")
-      return needs + "the native plugin" + name + ". Load its library first.";
+      return needs + "the native plugin" + name + ". Load its library, as with --plugin LIB.";
     return needs + "the Python plugin" + name + ", so it runs only from Python.";
   }
 

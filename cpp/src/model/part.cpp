@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "error.hpp"
@@ -12,7 +13,16 @@ const Json& entry(const void* node, std::string_view key) {
   static const Json kNull;
   const Json& mapping = *static_cast<const Json*>(node);
   const auto found = mapping.find(key);
-  return found == mapping.end() ? kNull : *found;
+  if (found != mapping.end()) return *found;
+  const size_t slash = key.find('/');
+  if (slash != key.npos) {
+    const Json& inner = entry(node, key.substr(0, slash));
+    return inner.is_null() ? kNull : entry(&inner, key.substr(slash + 1));
+  }
+  size_t index = 0;
+  const auto [stop, error] = std::from_chars(key.data(), key.data() + key.size(), index);
+  const bool is_index = error == std::errc() && stop == key.data() + key.size();
+  return mapping.is_array() && is_index && index < mapping.size() ? mapping[index] : kNull;
 }
 
 std::string must(std::string_view key, std::string_view be) {
@@ -42,8 +52,10 @@ void Part::require(bool condition, std::string_view what) const {
 
 bool Part::has(std::string_view key) const { return !entry(node_, key).is_null(); }
 
+bool Part::is_flag(std::string_view key) const { return entry(node_, key).is_boolean(); }
+
 bool Part::flag(std::string_view key) const {
-  require(entry(node_, key).is_boolean(), must(key, "be true or false"));
+  require(is_flag(key), must(key, "be true or false"));
   return entry(node_, key).get<bool>();
 }
 

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <memory>
 #include <span>
 #include <string>
@@ -22,7 +21,7 @@ struct Array : std::span<const T> {
 };
 
 // The extents expected of an array; kAny accepts any extent.
-using Shape = std::initializer_list<int>;
+using Shape = const std::vector<int>&;
 inline constexpr int kAny = -1;
 
 class Part {
@@ -30,7 +29,9 @@ class Part {
   struct File;
   Part(const File& file, const void* node, std::string path);
 
+  // A key may be a path through mappings and lists, such as "zones/0/polygon".
   bool has(std::string_view key) const;  // present and not null
+  bool is_flag(std::string_view key) const;
   bool flag(std::string_view key) const;
   double number(std::string_view key, double low = -1e30, double high = 1e30) const;
   double positive(std::string_view key) const { return number(key, 1e-30); }

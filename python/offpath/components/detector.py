@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import ClassVar, Literal
 
 from numpy.typing import ArrayLike, DTypeLike
@@ -63,6 +64,8 @@ class Detector(Component):
     role: ClassVar[str] = "detector"
     runtime: ClassVar[Runtime] = "python"
     """Where it runs. All but "python" need only `fit` here."""
+    library: ClassVar[str | PathLike[str] | None] = None
+    """If native: the shared library with a detector of this name, as in offpath/plugin.h."""
     needs: ClassVar[Sequence[Literal["scene", "transitions"]]] = ()
     """The sections of a pipeline that `fit` draws on."""
     state: ClassVar[DTypeLike] = []
