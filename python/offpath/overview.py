@@ -33,6 +33,9 @@ def overview(model: "Model") -> list[tuple[str, str]]:
         "Calibration": f"on {training['held_out']:,} held-out tracks"
         if training["held_out"]
         else "",
+        "Set aside": f"{aside['count']:,} unusual training tracks"
+        if (aside := training.get("set_aside"))
+        else "",
         "Activities": ", ".join(model.classes) or "none: no classifier was learned",
         "Zones": ", ".join(document["zones"]),
         "Plugins": ", ".join(

@@ -10,7 +10,7 @@ namespace {
 enum Channel { kRoute, kField, kFast, kSlow, kChannels };
 enum Finding : uint16_t { kLeftRoute, kNoRoute, kWrongWay, kTurnedBack, kTooFast, kTooSlow };
 
-constexpr float kPathMemory = 0.3f, kSpeedMemory = 0.15f;  // journeys
+constexpr float kPathMemory = 0.3f, kSpeedMemory = 0.1f;  // journeys
 constexpr float kLongestStride = 0.25f;  // journeys: one leap is one observation, however long
 constexpr float kSwitching = 0.01f;      // the chance of changing route at a stride
 constexpr float kStrange = 2;            // nats beyond the usual, from which a stride is explained

@@ -64,29 +64,32 @@ struct Jolt {
   }
 };
 
-// How long the track has stayed within two strides of where it is, in ticks.
+// How long the track has stayed within a stride and a half of where it is, in ticks.
 struct Stay {
   struct Visit {
-    float x, y, duration;  // where a stride ended, and how long the next one took
+    float x, y, duration;  // where a stride began, and how long it took
   };
   Walker walker;
   Recent<Visit, 16> visits;
-  float x, y;  // where the last stride ended
   float stay;
 
-  static float radius(const Gait& gait) { return 2 * gait.stride; }
+  static float radius(const Gait& gait) { return 1.5f * gait.stride; }
 
   float advance(const Tick& tick, const Gait& gait) {
-    if (tick.index == 1) x = tick.x - tick.dx, y = tick.y - tick.dy;
     stay += tick.dt;
-    if (!walker.advance(tick, gait)) return stay;
-    visits.push({x, y, walker.last.duration});
-    x = tick.x, y = tick.y;
-    float inside = 0;
+    if (walker.advance(tick, gait)) {
+      const Stride& s = walker.last;
+      visits.push({tick.x - s.ux * s.length, tick.y - s.uy * s.length, s.duration});
+    }
+    float inside = walker.waited, near = norm(walker.dx, walker.dy);
     for (unsigned i = 0; i < visits.size; ++i) {
       const Visit& visit = visits.back(i);
-      if (norm(visit.x - x, visit.y - y) >= radius(gait)) return stay = lesser(stay, inside);
-      inside += visit.duration;
+      const float far = norm(visit.x - tick.x, visit.y - tick.y);
+      if (far > radius(gait)) {
+        // Interpolating the crossing keeps the measure from jumping by whole ticks.
+        return stay = lesser(stay, inside + visit.duration * (radius(gait) - near) / (far - near));
+      }
+      inside += visit.duration, near = far;
     }
     return stay;
   }

@@ -9,6 +9,8 @@ from offpath.cli.options import model_argument
 from offpath.cli.tables import print_table
 from offpath.overview import overview
 
+SHOWN_STRAYS = 50
+
 
 @click.command()
 @model_argument
@@ -16,7 +18,8 @@ from offpath.overview import overview
     "--pipeline", is_flag=True, help="Print only the pipeline, as YAML with every setting."
 )
 @click.option("--sweeps", is_flag=True, help="Also show how the number of regions was chosen.")
-def info(model_path: Path, pipeline: bool, sweeps: bool) -> None:
+@click.option("--set-aside", is_flag=True, help="List up to 500 of the tracks not learned from.")
+def info(model_path: Path, pipeline: bool, sweeps: bool, set_aside: bool) -> None:
     """Show what a model learned."""
     import yaml
 
@@ -44,6 +47,11 @@ def info(model_path: Path, pipeline: bool, sweeps: bool) -> None:
             for i in sorted(regions.of(role), key=lambda i: -regions.weights[i])
         ]
         print_table("Regions", ["name", "role", "x", "y", "share"], rows)
+    if aside := document["training"].get("set_aside"):
+        strays = list(zip(aside["ids"], aside["channels"], strict=True))
+        shown = strays if set_aside else strays[:SHOWN_STRAYS]
+        part = f", the first {len(shown)} of {aside['count']:,}" * (len(shown) < aside["count"])
+        print_table(f"Set aside{part}", ["track", "stood out in"], shown)
     for selection in document["training"]["selections"] if sweeps else ():
         _print_selection("Regions", selection)
     if document["classifier"] and (selection := document["classifier"]["learned"].get("selection")):

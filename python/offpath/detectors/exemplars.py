@@ -43,7 +43,7 @@ class Exemplars(Detector):
     """The spacing around a stored window is its distance from this many others."""
 
     def fit(self, data: Training) -> Learned:
-        gait, rng = Gait.of(data.paths), data.rng()
+        gait, rng = Gait.of(data), data.rng()
         paths = data.paths[rng.permutation(len(data.paths))[: 2 * self.windows]]
         windows = _core.windows(paths.ticks, paths.offsets, gait)
         windows = windows[rng.permutation(len(windows))[: self.windows]]

@@ -6,6 +6,7 @@ conditional is a linear vector field, so a narrow lane is resolved as finely as 
 no grid to choose. At run time a track carries a belief about which route it is on.
 """
 
+from itertools import combinations_with_replacement
 from typing import ClassVar
 
 import numpy as np
@@ -20,6 +21,8 @@ from offpath.detectors.gait import Gait
 
 BLOCK, LEG_ROWS = 16, 17  # the layout of cpp/src/kernels/routes.hpp
 MOST_CLUSTERED = 4000
+DISCOUNT = 0.9
+"""Taken off the tracks on each leg, so that one stray track does not make a route."""
 PRIOR_TRACKS = 5
 """A leg's spread leans on that of the typical leg, as if this many tracks had shown it."""
 LEAST_SPREAD = np.array([0.01, 0.01, 0.05, 0.05, 0.15])
@@ -47,13 +50,13 @@ class Flow(Detector):
     """How many pieces each route is cut into."""
 
     def fit(self, data: Training) -> Learned:
-        gait = Gait.of(data.paths)
+        gait = Gait.of(data)
         strides, path = _core.strides(data.paths.ticks, data.paths.offsets, gait)
         if not len(path):
             legs, shares = np.zeros((0, self.legs, LEG_ROWS, BLOCK), "f4"), np.zeros(0, "f4")
             return {"gait": gait._asdict(), "legs": legs, "shares": shares, "usual_surprise": 0.0}
 
-        track = np.cumsum(np.diff(path, prepend=path[0]) > 0)
+        track = np.cumsum(np.sign(np.diff(path, prepend=path[0])))
         length = strides[:, 4].astype(float)
         total = np.bincount(track, length)
         along = (np.cumsum(length) - length / 2 - (np.cumsum(total) - total)[track]) / total[track]
@@ -72,6 +75,7 @@ class Flow(Detector):
         )
 
     def _pack(self, mass: Floats, mean: Floats, covariance: Floats) -> Learned:
+        mass = np.maximum(mass - DISCOUNT, mass * 0.02)
         whitening = np.linalg.inv(np.linalg.cholesky(covariance[:, :4, :4]))
         peak = np.prod(np.diagonal(whitening, axis1=1, axis2=2), axis=1)
         routes = mass.reshape(-1, self.legs).sum(1)
@@ -123,12 +127,12 @@ def _moments(
     features: Floats, leg: Ints, weight: Floats, legs: int
 ) -> tuple[Floats, Floats, Floats]:
     """Each leg's weight, mean and scatter matrix, from features of shape (5, strides)."""
-    mass = np.bincount(leg, weight, legs).astype(float)
+    mass: Floats = np.bincount(leg, weight, legs).astype(float)
     weighted = features * weight
-    mean = np.column_stack([np.bincount(leg, row, legs) for row in weighted])
-    mean /= np.maximum(mass, 1e-30)[:, None]
+    sums = np.column_stack([np.bincount(leg, row, legs) for row in weighted])
+    mean = sums / np.maximum(mass, 1e-30)[:, None]
     scatter = np.zeros((legs, 5, 5))
-    for a, b in [*zip(*np.tril_indices(4), strict=True), (4, 4)]:
+    for a, b in [*combinations_with_replacement(range(4), 2), (4, 4)]:
         products = np.bincount(leg, weighted[a] * features[b], legs)
         scatter[:, a, b] = scatter[:, b, a] = products - mass * mean[:, a] * mean[:, b]
     return mass, mean, scatter

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offpath.paths import Paths
+from offpath.components.training import Training
 
-STRIDES_IN_A_JOURNEY = 20
+STRIDES_IN_A_JOURNEY = 15
 
 
 class Gait(NamedTuple):
@@ -18,7 +18,10 @@ class Gait(NamedTuple):
     """How far a target must move for its heading to be believed."""
 
     @classmethod
-    def of(cls, paths: Paths) -> "Gait":
+    def of(cls, data: Training) -> "Gait":
+        if data.whole:  # a fold's evidence must be on the scale of the model that it calibrates
+            return cls(**data.whole["gait"])
+        paths = data.paths
         starts = paths.offsets[:-1]
         sides = np.maximum.reduceat(paths.xy, starts) - np.minimum.reduceat(paths.xy, starts)
         reach = np.hypot(*sides.T)

@@ -23,6 +23,9 @@ from offpath.grid import Grid
 Measure = Callable[[Records, Ints, Gait], Floats]
 
 LEVELS = 20
+BLUR = 0.7  # cells
+DISCOUNT = 0.5
+"""Taken off each count of tracks, so that one track does not make a habit."""
 RARE = 0.05
 """A reason quotes what all but this share of passing tracks stay under."""
 
@@ -39,7 +42,7 @@ class RarityDetector(Detector):
     """How many tracks must pass a place before they count as much as the whole scene."""
 
     def fit(self, data: Training) -> Learned:
-        paths, gait = data.paths, Gait.of(data.paths)
+        paths, gait = data.paths, Gait.of(data)
         grid = Grid.over(paths.xy, self.grid, margin=0.05)
         at = np.clip(np.rint((paths.xy - grid.box[:2]) / grid.spacing), 0, grid.side - 1)
         node = (at[:, 1] * grid.side + at[:, 0]).astype(np.int32)
@@ -54,7 +57,7 @@ class RarityDetector(Detector):
         peaks = _core.count_peaks(node, level, offsets, len(grid), LEVELS)
         reached = np.cumsum(peaks[:, ::-1], axis=1)[:, ::-1]
         anywhere = (reached.sum(0) + 0.5) / (reached[:, 0].sum() + 0.5)
-        nearby = _blur(reached, grid.side) + self.prior_tracks * anywhere
+        nearby = np.maximum(_blur(reached, grid.side) - DISCOUNT, 0) + self.prior_tracks * anywhere
         surprise = np.log(nearby[:, :1] / nearby)
         # The levels under the rare share, counted with a fraction for the one that crosses it.
         rise = np.maximum(np.diff(surprise), 1e-9)
@@ -72,9 +75,9 @@ class RarityDetector(Detector):
 def _blur(counts: Ints, side: int) -> Floats:
     """Pools neighbouring nodes so that a track that crosses them still counts about once."""
     apart = np.subtract.outer(np.arange(side), np.arange(side))
-    kernel = np.exp(-0.5 * (apart / 0.7) ** 2)
+    kernel = np.exp(-0.5 * (apart / BLUR) ** 2)
     kernel /= np.sqrt(kernel[side // 2].sum())
-    down = (kernel @ counts.reshape(side, -1)).reshape(side, side, -1)
+    down = (kernel @ counts.reshape(side, -1).astype(float)).reshape(side, side, -1)
     pooled: Floats = (kernel @ down).reshape(side * side, -1)
     return pooled
 

@@ -4,7 +4,7 @@ Each training track is scored by detectors that were fitted without it. The peak
 tracks set each channel's scale, and their fused scores set the p-values.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +26,14 @@ class HeldOut:
     peaks: Floats
     """Shape (pieces, channels)."""
 
+    @classmethod
+    def join(cls, parts: Sequence["HeldOut"]) -> "HeldOut":
+        return cls(np.concatenate([p.track for p in parts]), np.vstack([p.peaks for p in parts]))
+
+    def without(self, tracks: Ints) -> "HeldOut":
+        kept = ~np.isin(self.track, tracks)
+        return HeldOut(self.track[kept], self.peaks[kept])
+
     def worst(self, values: Floats) -> Floats:
         """From a row for each piece to a row for each track, in order of track."""
         order = np.argsort(self.track, kind="stable")
@@ -43,22 +51,39 @@ def folds(tracks: int, count: int, rate: float, seed: int) -> Iterator[Flags]:
 
 def calibrate(held_out: HeldOut, power: float) -> tuple[Document, Floats]:
     """The model's fusion, and each held-out track's score under it."""
-    channels = [tail(peaks) for peaks in held_out.worst(held_out.peaks).T]
+    peaks = held_out.worst(held_out.peaks)
+    # A channel's highest ranks are too noisy to set it against another, so a curve replaces them.
+    # The fused score keeps every rank, since those are what keeps the promise.
+    knee = min(max(len(peaks) // 20, 15), len(peaks) // 2)
+    channels = [tail(column, knee) for column in peaks.T]
     fusion = {"power": power, "channels": channels, "scores": tail(np.zeros(1))}
     scores = held_out.worst(_core.ModelFile(pack({"fusion": fusion})).fuse(held_out.peaks))
     return {**fusion, "scores": tail(scores)}, scores
 
 
-def tail(sample: Floats) -> Document:
-    """The share of new normal tracks that will reach each value: the core's `Tail`."""
+def tail(sample: Floats, knee: int = 1) -> Document:
+    """The share of new normal tracks that will reach each value: the core's `Tail`.
+
+    It follows the sample's ranks up to its `knee`-th highest value, and a curve from there.
+    """
     ordered = np.sort(sample.astype(float))
     count = len(ordered)
+    if (ordered[-knee - 1 :] == ordered[-knee]).sum() > 1:  # a curve cannot start inside a tie
+        knee = max(count - int(np.searchsorted(ordered, ordered[-knee], "right")), 1)
     # Every one of the highest values is a knot, and ever fewer of the lower ones.
-    ranks = np.unique(np.geomspace(1, count, MOST_KNOTS).round().astype(int))
+    ranks = np.unique(np.geomspace(knee, count, MOST_KNOTS).round().astype(int))
     values = np.unique(ordered[count - ranks])
     shares = (count - np.searchsorted(ordered, values)) / (count + 1)
     shares[0] = 1
-    # Beyond the sample, the tail falls off on the scale of the highest values' mean excess.
-    top = ordered[-max(count // 20, 10) :]
-    scale = np.mean(top[1:] - top[0]) if top[-1] > top[0] else max(abs(top[-1]) * 1e-3, 1e-3)
-    return {"values": values, "shares": shares, "scale": float(scale)}
+    return {"values": values, "shares": shares, "scale": _scale(ordered, max(knee, 10))}
+
+
+def _scale(ordered: Floats, highest: int) -> float:
+    """How fast the `highest` values fall off, by ranks that a few wild ones cannot move."""
+    highest = min(highest, len(ordered))
+    inner = max(highest // 5, 1)
+    knee = ordered[-highest]
+    above = (ordered[-inner] - knee) / max(4 * ((highest / inner) ** 0.25 - 1), 1)
+    # A tail that ends abruptly must not make a small excess a great surprise.
+    below = (knee - np.median(ordered)) / max(np.log(len(ordered) / 2 / highest), 1)
+    return float(max(above, 0.7 * below) or max(abs(ordered[-1]) * 1e-3, 1e-3))

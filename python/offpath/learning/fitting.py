@@ -1,6 +1,7 @@
 """The steps of `offpath.fit`, in order."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import asdict, fields, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import sklearn.mixture  # noqa: F401  (threadpoolctl limits only the libraries t
 from threadpoolctl import threadpool_limits
 
 from offpath import __version__, _core
+from offpath.arrays import Flags
 from offpath.compiled import Components, Document, Trace, compile_model, thread_count
 from offpath.components.training import Training
 from offpath.errors import InputError, OffpathWarning
@@ -17,6 +19,7 @@ from offpath.learning.calibration import HeldOut, calibrate, folds
 from offpath.learning.parts import Parts, call, entry, fit_parts
 from offpath.learning.places import learn_places
 from offpath.learning.scales import learn_frame
+from offpath.learning.strays import beyond_fence, highest_scoring, loudest_channels
 from offpath.learning.summary import check_forwards, summarise
 from offpath.model import Model, checked_rate
 from offpath.pipeline.loading import PipelineSource, load_pipeline
@@ -27,6 +30,7 @@ from offpath.settings import InputSettings
 from offpath.tracks import Tracks
 
 LEAST_TRACKS = 10
+MOST_LISTED = 500  # of the tracks that were set aside
 POINTS_FOR_PREPROCESSORS = 1_000_000
 
 
@@ -94,9 +98,9 @@ class _Fitting:
         data = self._training(self.tracks)
         parts = fit_parts(pipeline, data, self.registry)
 
-        fusion = alerts = check = None
+        fusion = alerts = check = set_aside = None
         if pipeline.detectors:
-            held_out = self._hold_out(data, parts, advance)
+            parts, held_out, set_aside = self._vet(data, parts, advance)
             fusion, scores = calibrate(held_out, pipeline.alerts.power)
             check = check_forwards(held_out, self.tracks, pipeline.alerts, data.rng())
             rate = pipeline.alerts.false_alarm_rate
@@ -133,7 +137,8 @@ class _Fitting:
             "classifier": self._classifier(parts.data, labels),
             "zones": {name: np.array(polygon) for name, polygon in pipeline.zones.items()},
             "places": places,
-            "training": summarise(self.tracks, parts, places, labels, check),
+            "training": summarise(self.tracks, parts, places, labels, check)
+            | {"set_aside": set_aside},
         }
         return Model(document, self.components)
 
@@ -143,19 +148,53 @@ class _Fitting:
         )
         return Training(trace.paths(), self.frame, self.seed, self.jobs)
 
-    def _hold_out(self, data: Training, whole: Parts, advance: Advance) -> HeldOut:
+    def _vet(
+        self, data: Training, parts: Parts, advance: Advance
+    ) -> tuple[Parts, HeldOut, Document | None]:
+        """Detectors that did not learn from strays, the peaks to calibrate on, and the strays."""
+        alerts = self.pipeline.alerts
+        held_out = self._hold_out(data, parts, lambda done: advance("Calibrating", 0.3 + done / 4))
+        if not (alerts.set_aside or alerts.contamination):
+            return parts, held_out, None
+        everyone = held_out
+        if (unseen := ~np.isin(np.arange(len(self.tracks)), held_out.track)).any():
+            # Among so many tracks, being learned from hardly lowers a track's own evidence.
+            everyone = HeldOut.join([held_out, self._peaks(parts, unseen)])
+        strays = highest_scoring(everyone, alerts.contamination, alerts.power)
+        if alerts.set_aside:
+            far = beyond_fence(everyone)
+            strays = np.concatenate([strays, far[~np.isin(far, strays)]])
+        if not len(strays):
+            return parts, held_out, None
+
+        data = replace(data, paths=data.paths[~np.isin(data.paths.track, strays)])
+        refitted = fit_parts(self.pipeline, data, self.registry, parts)
+        parts = replace(parts, detectors=refitted.detectors)
+        held_out = self._hold_out(data, parts, lambda done: advance("Calibrating", 0.55 + done / 4))
+        held_out = held_out.without(highest_scoring(held_out, alerts.contamination, alerts.power))
+        listed = strays[:MOST_LISTED]
+        channels = [name for detector in parts.detectors for name in detector["channels"]]
+        set_aside = {
+            "count": len(strays),
+            "ids": self.tracks.ids[listed].tolist(),
+            "channels": [channels[c] for c in loudest_channels(everyone, listed)],
+        }
+        return parts, held_out, set_aside
+
+    def _hold_out(self, data: Training, whole: Parts, advance: Callable[[float], None]) -> HeldOut:
         alerts = self.pipeline.alerts
         splits = list(folds(len(self.tracks), alerts.folds, alerts.false_alarm_rate, self.seed))
-        owners, peaks = [], []
+        scored = []
         for number, held in enumerate(splits):
-            advance("Calibrating", 0.3 + 0.5 * number / len(splits))
+            advance(number / len(splits))
             rest = replace(data, paths=data.paths[~held[data.paths.track]])
-            parts = fit_parts(self.pipeline, rest, self.registry, whole)
-            core = compile_model({**self.base, "detectors": parts.detectors}, self.components)
-            owner, highest = _core.peaks(core, self.tracks[held], self.jobs)
-            owners.append(np.flatnonzero(held)[owner])
-            peaks.append(highest.reshape(len(owner), -1))
-        return HeldOut(np.concatenate(owners), np.concatenate(peaks))
+            scored.append(self._peaks(fit_parts(self.pipeline, rest, self.registry, whole), held))
+        return HeldOut.join(scored)
+
+    def _peaks(self, parts: Parts, chosen: Flags) -> HeldOut:
+        core = compile_model({**self.base, "detectors": parts.detectors}, self.components)
+        owner, highest = _core.peaks(core, self.tracks[chosen], self.jobs)
+        return HeldOut(np.flatnonzero(chosen)[owner], highest.reshape(len(owner), -1))
 
     def _labels(self) -> list[str]:
         """The classes to learn, if any."""

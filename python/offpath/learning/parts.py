@@ -38,7 +38,9 @@ def fit_parts(
 ) -> Parts:
     """In a calibration fold, `whole` is what all the tracks gave."""
     mixtures: dict[Role, Mixture] = {}
-    if scene := pipeline.scene:
+    if whole and not any(detector.needs for detector in pipeline.detectors.values()):
+        data = replace(data, regions=whole.data.regions, transitions=whole.data.transitions)
+    elif scene := pipeline.scene:
         landmarks = Landmarks.find(data.paths, scene.corners, data.jobs)
         for role in Role:
             if len(points := landmarks.points(role)) >= (LEAST_STOPS if role == Role.STOP else 1):

@@ -40,6 +40,10 @@ class Alerts(Section):
     """Into how many parts the tracks are split, to be scored by models that did not see them."""
     power: float = Field(default=1, ge=1, le=16)
     """The norm that fuses detectors: 1 adds their surprises, and 16 nearly takes the greatest."""
+    set_aside: bool = False
+    """Whether detectors are fitted again without the training tracks that stand far out."""
+    contamination: float = Field(default=0, ge=0, le=0.3)
+    """The share of training tracks that are unusual. So many are not learned or calibrated on."""
 
 
 class Pipeline(Section):

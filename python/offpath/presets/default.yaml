@@ -11,4 +11,4 @@ detectors:
   dwell: {}
   directness: {}
 classifier: {use: ensemble}
-alerts: {false_alarm_rate: 0.01, power: 3}
+alerts: {false_alarm_rate: 0.01, power: 4, set_aside: true}
