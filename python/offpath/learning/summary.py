@@ -91,6 +91,7 @@ def _routes(shapes: Floats, places: Document) -> Document:
         members
         for pair in np.flatnonzero(np.bincount(pair_of) >= LEAST_ON_ROUTE)
         for members in _ways(shapes, np.flatnonzero(pair_of == pair))
+        if np.ptp(shapes[members].mean(axis=0), axis=0).max() > SAME_WAY  # or they go nowhere
     ]
     ways = sorted(ways, key=len, reverse=True)[:MOST_ROUTES]
     middles = [shapes[members].mean(axis=0) for members in ways]

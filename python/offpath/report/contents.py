@@ -7,7 +7,6 @@ texts are values and never keys, since a JavaScript object gives some keys a mea
 import base64
 import io
 import math
-import re
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -136,8 +135,8 @@ def _incident(incident: Incident, drawing: Drawing) -> Document:
 
 
 def _csv_cell(text: str) -> str:
-    escaped = f"'{text}" if re.match(r"'*[-=+@\t\r\n]", text) else text
-    return '"' + escaped.replace('"', '""') + '"'
+    """Quoted and escaped by the CSV writer itself, for the table of verdicts."""
+    return _core.format_rows([np.array([text], object)], [""], "", False).decode()
 
 
 def _placed(view: View, xy: Floats) -> list[int]:

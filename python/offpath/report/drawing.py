@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from offpath import _core
 from offpath.arrays import Floats
 from offpath.errors import InputError
 from offpath.files import StrPath
@@ -35,6 +36,8 @@ class Area(NamedTuple):
 class Route(NamedTuple):
     origin: str
     destination: str
+    via: list[str]
+    """The zones that it crosses on the way."""
     share: float
     path: Floats
 
@@ -95,11 +98,15 @@ class Drawing:
         if not (routes := self.model.document["training"]["routes"]):
             return
         names = self.model.document["places"]["names"]
-        paths = self.view.of_scene(routes["paths"])
-        for (start, end), share, path in zip(
-            routes["places"], routes["shares"], paths, strict=True
-        ):
-            yield Route(names[start], names[end], float(share), path)
+        paths = routes["paths"].astype(float)
+        for (start, end), share, path in zip(routes["places"], routes["shares"], paths, strict=True):
+            ends, points = (names[start], names[end]), self.model.frame.to_input(path)
+            via = [
+                name
+                for name, polygon in self.model.document["zones"].items()
+                if name not in ends and _core.inside(polygon, points).any()
+            ]
+            yield Route(*ends, via, float(share), self.view.of_scene(path))
 
     def fields(self, label: str) -> list[Field]:
         """A class's vector fields, each drawn only where the class goes and that field drives it.

@@ -34,7 +34,7 @@ function confusionCard({ classes, confusion, accuracy }) {
   return card(
     `Activities: ${percent(accuracy, 4)} right`,
     `The confusion matrix of ${counted(sum(confusion.flat()), "labelled track")}.`,
-    html("div", { class: "scroller confusion", tabindex: 0 }, matrix),
+    html("div", { class: "scroller confusion", tabindex: 0, style: { "--classes": classes.length } }, matrix),
   );
 }
 

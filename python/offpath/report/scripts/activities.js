@@ -21,7 +21,7 @@ function activityCard({ label, tracks, fields, watched }) {
     const style = { "--kind": seriesColour(index) };
     return html("span", { class: "kind", style }, `Field ${index + 1}: ${figure(speed)} ${unit}`);
   });
-  const note = watched != null && `Said of ${counted(watched, "given track")}`;
+  const note = watched != null && `${whole(watched)} of the ${counted(report.watched.tracks, "given track")}`;
   return card(html("bdi", {}, label), note, holder, html("p", { class: "tags" }, key));
 }
 

@@ -150,7 +150,7 @@ class AlertQueue {
     replace(byId("moments"), moments);
     const guessed = p * (report.held_out + 1) < 1 ? " (extrapolated)" : "";
     const facts = [
-      ["Normal tracks as unusual", p > 0 && rarity(p) + guessed],
+      ["Rarity at worst", p > 0 && rarity(p) + guessed],
       ["Rule", p === 0 && "broken, which alerts whatever the evidence"],
       ["Activity", incident.label && `${incident.label} (${percent(incident.label_probability)})`],
       ["Object", given.object_class],

@@ -5,21 +5,19 @@ function rateCard(title, note, check) {
   if (!check) return null;
   const rows = check.rates.map((rate, i) => {
     const [flagged, least, most] = [check.flagged[i], check.least[i], check.most[i]];
-    const finding = flagged > most ? "too many" : flagged < least ? "fewer" : "as asked";
+    const finding = flagged > most ? "too many" : flagged < least ? "fewer" : "plausible";
     return { rate, flagged, least, most, finding, grade: flagged > most ? "bad" : "good" };
   });
-  const lowest = Math.min(rows[0].rate, 0.001) / 2;
+  const lowest = Math.min(rows[0].rate, 1 / check.tracks) / 2.5;
   const share = (count) => Math.max(count / check.tracks, lowest); // a count of 0 sits on the axis
   const highest = Math.max(...rows.map((row) => share(Math.max(row.flagged, row.most))), rows.at(-1).rate);
-  const axis = (title, range) => {
-    const ticks = [1e-5, 1e-4, 0.001, 0.01, 0.1, 1].filter((v) => v >= range[0] && v <= range[1]);
-    return { title, range, ticks, warp: Math.log, say: (value) => percent(value) };
-  };
+  const decades = (low, high) => [1e-5, 1e-4, 0.001, 0.01, 0.1, 1].filter((v) => v >= low && v <= high);
+  const logarithmic = { warp: Math.log, say: (value) => (value === lowest ? "none" : percent(value)) };
   const [first, last] = [rows[0].rate, rows.at(-1).rate];
   const plot = chart(
     `${title}: the asked rate against the share flagged`,
-    axis("Asked rate", [first / 1.15, last * 1.15]),
-    axis("Share flagged", [lowest, highest * 1.2]),
+    { ...logarithmic, title: "Asked rate", range: [first / 1.15, last * 1.15], ticks: decades(first, last) },
+    { ...logarithmic, title: "Share flagged", range: [lowest, highest * 1.2], ticks: [lowest, ...decades(2 * lowest, highest)] },
     (at) => {
       const edge = (name) => rows.map((row) => at(row.rate, share(row[name])));
       return [
@@ -50,8 +48,8 @@ function calibrationChapter({ held_out: heldOut, given }) {
     (rules ? ` ${whole(rules)} broke a rule, which alerts at any rate.` : "");
   return chapter(
     "Is the false-alarm rate kept?",
-    "No track here helped to set the threshold that it is held against. The band is what chance " +
-      "alone gives 95 times in 100; a point above it means more false alarms than were asked for.",
+    "The band is what chance alone gives 95 times in 100, with this many tracks. A point above it " +
+      "means more false alarms than were asked for, as when the scene has changed.",
     "wide",
     rateCard("Held-out tracks", forwards, heldOut),
     rateCard("Given normal tracks", asItIs, given),

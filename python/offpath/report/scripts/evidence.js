@@ -1,4 +1,5 @@
-// One incident's evidence over time: the fused score, then a lane for each detector.
+// One incident's evidence over time: the fused score, then a lane for each detector, where bars
+// are a channel's evidence at each tick and a line is its peak so far.
 
 const HEADING = 22; // pixels above each lane
 const AXIS = 22; // pixels below the last
@@ -12,6 +13,12 @@ function level(score) {
 
 /** The index of the last value that is not above `age`, in a rising list. */
 const latest = (ages, age) => Math.max(ages.findLastIndex((value) => value <= age), 0);
+
+/** What counts of a channel: its peak since the fused score last fell, as an incident ended. */
+function runningPeaks(scores, fused) {
+  let peak = 0;
+  return scores.map((score, tick) => (peak = Math.max(fused[tick] < fused[tick - 1] ? 0 : peak, score)));
+}
 
 class EvidenceChart {
   constructor(holder, seek) {
@@ -59,7 +66,12 @@ class EvidenceChart {
     });
     const threshold = HEADING + (FUSED_SHARE * pitch - HEADING - 4) / 2;
     const early = incident.alerts[0].age < length / 2;
-    const ticks = roundTicks([0, length], width / 70).filter((age) => this.x(age) < width - 24);
+    const [unit, unitName] = timeUnitFor(length);
+    const ticks = roundTicks([0, length / unit], width / (30 + 5 * unitName.length))
+      .filter((count) => this.x(count * unit) < width - 20)
+      .map((count) =>
+        text([this.x(count * unit), height - 7], count ? figure(count, 3) : `0 ${unitName}`, count ? "middle" : "start"),
+      );
     const description = `The evidence against track ${incident.track_id} over time`;
     const picture = svg(
       "svg",
@@ -72,7 +84,7 @@ class EvidenceChart {
         early ? "end" : "start",
         { class: "threshold-name" },
       ),
-      ticks.map((age) => text([this.x(age), height - 7], duration(age), age ? "middle" : "start")),
+      ticks,
       this.cursor,
     );
     replace(this.holder, picture);
@@ -84,12 +96,18 @@ class EvidenceChart {
     const y = (score) => bottom - level(score) * (bottom - top);
     const upright = (x, attributes) => line([[x, top], [x, bottom]], attributes);
     this.cursor.append(upright(0, { class: "cursor" }));
+    const { tick_ages: ages, scores: fused } = this.incident;
+    const xs = ages.map(this.x);
     const curves = series.map(({ scores, colour }) => {
-      const points = this.incident.tick_ages.map((age, tick) => [this.x(age), y(scores[tick])]);
-      const under = [[points[0][0], bottom], ...points, [points.at(-1)[0], bottom]];
+      const peaks = runningPeaks(scores, fused).map(y);
+      const steps = xs.flatMap((x, tick) => [[x, peaks[tick - 1] ?? bottom], [x, peaks[tick]]]);
+      const bars = xs.map((x, tick) => through([[x, bottom], [x, y(scores[tick])]])).join("");
+      const barWidth = clamp(this.width / xs.length / 2, 1, 4);
       return [
-        line(under, { class: "under", style: { fill: colour } }),
-        line(points, { class: "curve", style: { stroke: colour } }),
+        scores === fused
+          ? line([...steps, [xs.at(-1), bottom]], { class: "under" })
+          : svg("path", { d: bars, class: "bars", "stroke-width": barWidth, style: { stroke: colour } }),
+        line(steps, { class: "curve", style: { stroke: colour } }),
       ];
     });
     const key = series

@@ -1,6 +1,7 @@
 // The scene's layers, drawn to fit an element.
 
 const { scene } = report;
+const PIXELS_FOR_A_NAME = 40000;
 const WHOLE_SCENE = [0, 0, scene.width, scene.height];
 
 /** From x, y, x, y to pairs. */
@@ -24,6 +25,14 @@ function arrowhead(behind, tip, size) {
     tip[1] - size * Math.sin(angle + turn),
   ];
   return [barb(0.5), tip, barb(-0.5)];
+}
+
+/** A region's share of the points against its share of the scene. 1 is plainly a place. */
+function density({ share, outline }) {
+  if (share === null) return 1;
+  const corners = paired(outline);
+  const twice = sum(corners.map(([x, y], i) => x * corners.at(i - 1)[1] - y * corners.at(i - 1)[0]));
+  return (share * scene.width * scene.height) / (3 * Math.abs(twice) + 1);
 }
 
 class SceneMap {
@@ -51,35 +60,40 @@ class SceneMap {
 
   /** The fewer the tracks, the stronger each is. */
   tracks(paths = scene.tracks) {
-    const style = { "stroke-opacity": clamp(2.4 / Math.sqrt(paths.length), 0.1, 0.4) };
+    const style = { "stroke-opacity": clamp(3.2 / Math.sqrt(paths.length), 0.1, 0.4) };
     return svg("g", { class: "tracks", style }, paths.map((path) => line(this.points(path))));
   }
 
+  /** Its width is in proportion to its use. */
   route(route) {
     const points = this.points(route.path);
-    const width = 1 + (Math.min(this.width, 900) / 90) * (route.share / scene.routes[0].share);
-    const heads = [0.4, 0.75].map((along) => Math.floor(along * points.length));
+    const use = route.share / scene.routes[0].share;
+    const width = 1 + (Math.min(this.width, 900) / 100) * use;
+    const heads = (use > 0.25 ? [0.35, 0.75] : [0.6]).map((along) => Math.floor(along * points.length));
     return svg(
       "g",
-      { class: "route" },
+      { class: "route", style: { "--strength": clamp(0.2 + 2 * use, 0, 1) } },
       svg("title", {}, `${route.origin} → ${route.destination}: ${percent(route.share)}`),
       line(points, { class: "way", "stroke-width": width }),
       heads.map((at) => line(arrowhead(points[at - 1], points[at], 5 + width / 4), { class: "head" })),
     );
   }
 
+  /** A wide region is fainter, as its points are thinner on the ground. */
   area(area) {
     const d = `${through(this.points(area.outline))}Z`;
-    return svg("path", { d, class: `area ${area.role}` }, svg("title", {}, area.name));
+    const style = { "--strength": clamp(density(area), 0.2, 1) };
+    return svg("path", { d, class: `area ${area.role}`, style }, svg("title", {}, area.name));
   }
 
-  /** One label for each name, for as many as fit: zones first, then by how busy they are. */
+  /** One label for each name: of every zone, then of the busiest regions, as far as there is room. */
   names(areas) {
-    const rank = (area) => (area.share ?? 2) - (area.role === "turn");
+    const rank = (area) => (area.share ?? 2) * Math.min(density(area), 1) - (area.role === "turn");
+    const most = clamp((this.width * this.height) / PIXELS_FOR_A_NAME, 6, 24);
     const named = new Set();
     return areas
       .toSorted((a, b) => rank(b) - rank(a))
-      .filter((area) => !named.has(area.name) && named.add(area.name))
+      .filter(({ name, role }) => !named.has(name) && (role === "zone" || named.size < most) && named.add(name))
       .map((area) => this.labels.place(area.name, this.points(area.outline), area.role));
   }
 

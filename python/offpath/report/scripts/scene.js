@@ -8,8 +8,11 @@ const ROLES = [
   ["turn", "Turns"],
 ];
 
+const CROWDED = 26; // areas; with more, only entries and exits are shown at first
+
+const withRole = (role) => scene.areas.filter((area) => area.role === role);
+
 function showScene() {
-  const withRole = (role) => scene.areas.filter((area) => area.role === role);
   const layers = [
     ["still", "Image", scene.still],
     ["tracks", "Training tracks", true],
@@ -17,8 +20,8 @@ function showScene() {
     ...ROLES.map(([role, title]) => [role, title, withRole(role).length]),
     ["names", "Names", scene.areas.length],
   ].filter(([, , exists]) => exists);
-  const off = new Set();
-  let singled = null; // the route or area that the pointer or the focus is on
+  const off = new Set(scene.areas.length > CROWDED ? ["stop", "turn"] : []);
+  let singled = null;
 
   const redraw = responsive(byId("scene-map"), (width, height) => {
     const map = new SceneMap(width, height);
@@ -47,29 +50,42 @@ function showScene() {
       button.ariaPressed = !off.has(layer);
       redraw();
     };
-    return html("button", { class: `layer ${layer}`, "aria-pressed": true, onclick }, title);
+    return html("button", { class: `layer ${layer}`, "aria-pressed": !off.has(layer), onclick }, title);
   });
   replace(byId("layers"), switches);
 
-  const entry = (item, name, kind) => {
-    const single = (value) => () => ((singled = value), redraw());
-    const [on, away] = [single(item), single(null)];
-    const listeners = { onpointerenter: on, onfocus: on, onpointerleave: away, onblur: away };
-    return html(
-      "li",
-      { class: kind, tabindex: 0, style: { "--share": item.share ?? 0 }, ...listeners },
-      html("span", {}, name),
-      item.share && html("span", { class: "muted" }, percent(item.share)),
-    );
+  showIndex((item) => {
+    singled = item;
+    redraw();
+  });
+}
+
+/** `single` gets the route or area that the pointer or the focus is on, or null. */
+function showIndex(single) {
+  const list = (title, kind, items, nameOf) => {
+    const entries = items.map((item) => {
+      const [on, away] = [() => single(item), () => single(null)];
+      const listeners = { onpointerenter: on, onfocus: on, onpointerleave: away, onblur: away };
+      const style = { "--share": item.share / items[0].share || 0 };
+      return html(
+        "li",
+        { class: kind, tabindex: 0, style, ...listeners },
+        html("span", {}, nameOf(item)),
+        item.share && html("span", { class: "muted" }, percent(item.share)),
+      );
+    });
+    return items.length > 0 && [html("h2", {}, title), html("ul", {}, entries)];
   };
-  const list = (title, items) => items.length > 0 && [html("h2", {}, title), html("ul", {}, items)];
-  const routeName = ({ origin, destination }) => [html("bdi", {}, origin), " → ", html("bdi", {}, destination)];
-  const sampled = scene.tracks.length < report.trained_on ? `, of which ${scene.tracks.length} are drawn` : "";
+  const routeName = ({ origin, destination, via }) => [
+    [html("bdi", {}, origin), " → ", html("bdi", {}, destination)],
+    via.length > 0 && html("span", { class: "muted" }, ` via ${via.join(", ")}`),
+  ];
+  const drawn = scene.tracks.length < report.trained_on ? `; ${scene.tracks.length} are drawn` : "";
   replace(
     byId("scene-index"),
-    html("p", { class: "muted" }, `Learned from ${counted(report.trained_on, "track")}${sampled}.`),
-    list("Routes, by share of tracks", scene.routes.map((route) => entry(route, routeName(route), "route"))),
-    ROLES.map(([role, title]) => list(title, withRole(role).map((area) => entry(area, area.name, role)))),
+    html("p", { class: "muted" }, `Learned from ${counted(report.trained_on, "track")}${drawn}.`),
+    list("Busiest routes, by share of tracks", "route", scene.routes, routeName),
+    ROLES.map(([role, title]) => list(title, role, withRole(role), (area) => area.name)),
   );
 }
 
@@ -78,5 +94,6 @@ function singledOut(map, item) {
   const isEnd = ({ role, name }) =>
     (role === "entry" && name === item.origin) || (role === "exit" && name === item.destination);
   const areas = item.path ? scene.areas.filter(isEnd) : [item];
-  return [areas.map((area) => map.area(area)), item.path && map.route(item), map.names(areas)];
+  const shapes = [areas.map((area) => map.area(area)), item.path && map.route(item)];
+  return svg("g", { class: "singled" }, shapes, map.names(areas));
 }

@@ -21,26 +21,27 @@ function showTimeline(choose) {
   const holder = byId("timeline");
   const timeOf = scale([0, traffic.length], span);
   responsive(holder, (width, height) => {
-    const [pitch, floor] = [width / traffic.length, height - 17];
+    const [pitch, floor] = [width / traffic.length, 0.45 * height];
+    // Alerts rise from the floor and traffic hangs from it, since their scales differ.
     const bars = (counts, kind, tallest) => {
-      const unit = tallest / Math.max(...counts, kind === "alerted" ? 2 : 1);
+      const unit = tallest / Math.max(...counts, 2);
       return counts.map((count, bin) => {
-        if (!count) return null;
         const tall = Math.max(count * unit, 2);
-        const shape = { x: bin * pitch, y: floor - tall, width: 0.7 * pitch, height: tall, rx: 1 };
-        const tip = `${moment(timeOf(bin))}: ${counted(alerted[bin], "alert")}, ${counted(traffic[bin], "new track")}`;
-        const onclick = () => choose([timeOf(bin), timeOf(bin + 1)]);
-        const clickable = kind === "alerted" ? { onclick } : {};
-        return svg("rect", { class: kind, ...shape, ...clickable }, svg("title", {}, tip));
+        const y = kind === "alerted" ? floor - tall : floor + 1.5;
+        const shape = { x: bin * pitch, y, width: 0.7 * pitch, height: tall, rx: 1 };
+        const tip = `${counted(alerted[bin], "alert")}, ${counted(traffic[bin], "new track")}`;
+        const onclick = () => alerted[bin] && choose([timeOf(bin), timeOf(bin + 1)]);
+        const title = svg("title", {}, `${moment(timeOf(bin))}: ${tip}`);
+        return count > 0 && svg("rect", { class: kind, ...shape, onclick }, title);
       });
     };
     const picture = svg(
       "svg",
       { role: "img", "aria-label": "Alerts and new tracks over time" },
-      bars(traffic, "traffic", floor),
-      bars(alerted, "alerted", 0.8 * floor),
-      text([0, height - 3], moment(span[0], true)),
-      text([width, height - 3], moment(span[1], true), "end"),
+      bars(traffic, "traffic", 0.25 * height),
+      bars(alerted, "alerted", floor),
+      text([0, height - 1], moment(span[0], true)),
+      text([width, height - 1], moment(span[1], true), "end"),
     );
     replace(holder, picture);
   });

@@ -16,10 +16,15 @@ function rarity(pValue) {
   return pValue < RAREST ? "under 1 in a million" : `1 in ${figure(1 / pValue)}`;
 }
 
+/** The size and name of a unit that suits this length of time. */
+function timeUnitFor(length) {
+  if (report.time_unit !== "s" || length < 300) return [1, report.time_unit];
+  return length < 7200 ? [60, "min"] : [3600, "h"];
+}
+
 function duration(length) {
-  const unit = report.time_unit;
-  if (unit !== "s" || length < 120) return `${figure(length, 3)} ${unit}`;
-  return length < 7200 ? `${figure(length / 60, 3)} min` : `${figure(length / 3600, 3)} h`;
+  const [unit, name] = timeUnitFor(length);
+  return `${figure(length / unit, 3)} ${name}`;
 }
 
 const onTheCalendar = (t) => report.time_unit === "s" && t > EPOCH && t < 100 * EPOCH;
