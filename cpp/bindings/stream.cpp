@@ -127,12 +127,6 @@ void bind_watch(py::module_& module) {
 void bind_stream(py::module_& module) {
   bind_parser(module);
   bind_watch(module);
-  module.def("usual_column_names", [] {
-    py::dict names;
-    for (int role = 0; role < kRoles; ++role)
-      names[py::str(kRoleNames[role])] = usual_names(ColumnRole(role));
-    return names;
-  });
 }
 
 }  // namespace offpath::bindings

@@ -1,6 +1,8 @@
 #include <pybind11/stl.h>
 
 #include "arrays.hpp"
+#include "stream/layout.hpp"
+#include "stream/numerals.hpp"
 #include "table/cells.hpp"
 #include "table/grouping.hpp"
 #include "table/splitter.hpp"
@@ -69,9 +71,51 @@ py::bytes format_rows(const std::vector<py::array>& columns, const std::vector<s
   return out;
 }
 
+void bind_layout(py::module_& module) {
+  using Names = std::vector<std::string_view>;
+  using Mapping = decltype(StreamSettings::columns);
+  py::class_<Layout>(module, "ColumnLayout")
+      .def(py::init([](const std::vector<std::string>& names, Mapping mapping, bool geographic) {
+        StreamSettings settings;
+        settings.columns = std::move(mapping), settings.geographic = geographic;
+        return Layout(Names(names.begin(), names.end()), settings);
+      }))
+      .def_property_readonly("found",
+                             [](const Layout& self) {
+                               std::map<std::string_view, std::string> found;
+                               for (int role = 0; role < kRoles; ++role) {
+                                 if (self.has(ColumnRole(role)))
+                                   found[kRoleNames[role]] = self.names[self.column[role]];
+                               }
+                               return found;
+                             })
+      .def_property_readonly("mapped",
+                             [](const Layout& self) {
+                               Names roles;
+                               for (int role = 0; role < kRoles; ++role) {
+                                 if (self.mapped[role]) roles.push_back(kRoleNames[role]);
+                               }
+                               return roles;
+                             })
+      .def_property_readonly("position",
+                             [](const Layout& self) {
+                               Names roles;
+                               for (auto role : self.position) roles.push_back(kRoleNames[role]);
+                               return roles;
+                             })
+      .def_property_readonly("time", [](const Layout& self) { return kRoleNames[self.time]; })
+      .def_readonly("problem", &Layout::problem)
+      .def_readonly("per_second", &Layout::per_second)
+      .def_readonly("lists_untracked", &Layout::lists_untracked);
+  module.def("unit_in", &unit_in);
+  module.def("read_number", &read_number);
+  module.def("is_untracked", &is_untracked);
+}
+
 }  // namespace
 
 void bind_table(py::module_& module) {
+  bind_layout(module);
   py::class_<Splitter>(module, "Splitter")
       .def(py::init<char, char, std::string_view, int64_t>())
       .def("split", &Splitter::split, py::call_guard<py::gil_scoped_release>())

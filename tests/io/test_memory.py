@@ -80,7 +80,7 @@ def test_arrays_are_grouped_and_left_as_they_were():
         (FRAME.assign(track_id=[1, None, 1]), r"row 1 \(from 0\): track_id is empty"),
         (FRAME.assign(label=["a", "a", "b"]), r'track "2" has two values of label'),
         (FRAME.drop(columns="y"), r"no column for y"),
-        (pd.concat([FRAME, FRAME.x], axis=1), r"could each be x"),
+        (pd.concat([FRAME, FRAME.x], axis=1), r"several columns are named"),
         (COLUMNS | {"x": [1]}, r"differ in length"),
         (np.zeros((3, 5)), r"shape \(3, 5\)"),
         (7, r"cannot read tracks from"),

@@ -86,7 +86,7 @@ REFUSED = {
     HEADER: r"tracks.csv: there are no tracks",
     "track_id,t,x\n1,2,3\n": r'tracks.csv:1: no column for y among "track_id", "t", "x"',
     "Title\n\nt,x,y\n1,2,3\n": r"tracks.csv:3: no column for a track's id",
-    "id,t,x,X,y\n1,2,3,4,5\n": r':1: the columns "x", "X" could each be x',
+    "id,t,x,X,y\n1,2,3,4,5\n": r':1: several columns are named "x"',
     CLEAN + "\n8,1,abc,2,\n": r'tracks.csv:6: x is "abc", not a finite number',
     CLEAN + "8,1,2,NaN,\n": r':5: y is "NaN"',
     CLEAN + "8,1,inf,2,\n": r':5: x is "inf"',

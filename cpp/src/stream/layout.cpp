@@ -33,6 +33,34 @@ std::vector<std::string> side(std::string_view text) {
   return found;
 }
 
+// In lower case, with letters and digits only. Of two in one header, the earlier here is taken.
+std::vector<std::string> usual_names(ColumnRole role) {
+  switch (role) {  // clang-format off
+    case kTrackId:
+      return words("trackid trackerid trackingid trajid trajectoryid objectid objid pedestrianid "
+                   "pedid personid vehicleid agentid targetid track trajectory particle tid id");
+    case kTime: return words("t timestamp time datetime ts frametime utctime epoch unixtime seconds");
+    case kDate: return words("date");
+    case kFrame: return words("frame frameid framenumber framenum frameno framenr frameindex frameidx");
+    case kX: return words(std::string(kPoint) + " easting", 'x');
+    case kY: return words(std::string(kPoint) + " northing", 'y');
+    case kLon: return words("lon longitude lng long");
+    case kLat: return words("lat latitude");
+    case kLeft: return side("left xmin minx x1 xtl");
+    case kTop: return side("top ymin miny y1 ytl");
+    case kRight: return side("right xmax maxx x2 xbr");
+    case kBottom: return side("bottom ymax maxy y2 ybr");
+    case kCenterX: return words(kCenter, 'x');
+    case kCenterY: return words(kCenter, 'y');
+    case kWidth: return side("width w");
+    case kHeight: return side("height h");
+    case kLabel: return words("label activity");
+    case kTruth: return words("truth");
+    case kObjectClass: return words("objectclass classname class objecttype agenttype category classid cls");
+    default: return words("camera cameraid cameraname cam camid sensorid sensor");
+  }  // clang-format on
+}
+
 std::string key_of(std::string_view name) {
   std::string key;
   for (const char letter : name) {
@@ -95,37 +123,12 @@ std::optional<double> units_in_a_second(std::string_view unit) {
   return {};
 }
 
-std::vector<std::string> usual_names(ColumnRole role) {
-  switch (role) {  // clang-format off
-    case kTrackId:
-      return words("trackid trackerid trackingid trajid trajectoryid objectid objid pedestrianid "
-                   "pedid personid vehicleid agentid targetid track trajectory particle tid id");
-    case kTime: return words("t timestamp time datetime ts frametime utctime epoch unixtime seconds");
-    case kDate: return words("date");
-    case kFrame: return words("frame frameid framenumber framenum frameno framenr frameindex frameidx");
-    case kX: return words(std::string(kPoint) + " easting", 'x');
-    case kY: return words(std::string(kPoint) + " northing", 'y');
-    case kLon: return words("lon longitude lng long");
-    case kLat: return words("lat latitude");
-    case kLeft: return side("left xmin minx x1 xtl");
-    case kTop: return side("top ymin miny y1 ytl");
-    case kRight: return side("right xmax maxx x2 xbr");
-    case kBottom: return side("bottom ymax maxy y2 ybr");
-    case kCenterX: return words(kCenter, 'x');
-    case kCenterY: return words(kCenter, 'y');
-    case kWidth: return side("width w");
-    case kHeight: return side("height h");
-    case kLabel: return words("label activity");
-    case kTruth: return words("truth groundtruth");
-    case kObjectClass: return words("objectclass classname class objecttype agenttype category classid cls");
-    default: return words("camera cameraid cameraname cam camid sensorid sensor");
-  }  // clang-format on
-}
+std::string unit_in(std::string_view name) { return stem_and_unit(name).second; }
 
 Layout::Layout(std::span<const std::string_view> header, const StreamSettings& settings)
     : names(header.begin(), header.end()) {
   column.fill(kAbsent);
-  std::array<bool, kRoles> mapped = {}, ignored = {};
+  std::array<bool, kRoles> ignored = {};
   for (int role = 0; role < kRoles; ++role) {
     const auto wanted = settings.columns.find(kRoleNames[role]);
     if (wanted == settings.columns.end()) continue;
@@ -170,10 +173,10 @@ Layout::Layout(std::span<const std::string_view> header, const StreamSettings& s
   if (!problem.empty()) return;
 
   time = read[0];
-  per_second = units_in_a_second(stem_and_unit(names[column[time]]).second).value_or(1);
+  per_second = units_in_a_second(unit_in(names[column[time]])).value_or(1);
   lists_untracked = position.size() == 4 || key_of(names[column[kTrackId]]) == "trackerid";
   read.insert(read.end(), position.begin(), position.end());
-  read.insert(read.end(), {kTrackId, kObjectClass, kCamera});
+  read.insert(read.end(), {kTrackId, kLabel, kTruth, kObjectClass, kCamera});
   for (const ColumnRole role : read) {
     if (!has(role)) continue;
     const std::string& name = names[column[role]];

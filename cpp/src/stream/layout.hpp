@@ -1,4 +1,4 @@
-// What each column of a stream is, going by the names in its header.
+// What each column of a file or a stream is, going by the names in its header.
 #pragma once
 
 #include <array>
@@ -18,12 +18,17 @@ inline constexpr std::array<std::string_view, kRoles> kRoleNames = {
   "center_x", "center_y", "width", "height", "label", "truth", "object_class", "camera"};
 // clang-format on
 
-// The names that stand for a role, in lower case and with letters and digits only. Of two in one
-// header, the earlier here is taken. The readers of files use the same lists.
-std::vector<std::string> usual_names(ColumnRole role);
+// The unit in a name such as "x (m)" or "time_ms", or else "".
+std::string unit_in(std::string_view name);
 
 // Empty unless the unit is one of time.
 std::optional<double> units_in_a_second(std::string_view unit);
+
+// What trackers write for a detection that has no track.
+inline bool is_untracked(std::string_view id) {
+  return id.empty() || id == "-1" || id == "-1.0" || id == "18446744073709551615" || id == "None" ||
+         id == "nan";
+}
 
 struct Layout {
   static constexpr int kAbsent = -1;
@@ -35,7 +40,8 @@ struct Layout {
 
   std::vector<std::string> names;
   std::array<int, kRoles> column = {};
-  int known = 0;        // how many roles were found
+  std::array<bool, kRoles> mapped = {};  // found by the user's mapping, not by a usual name
+  int known = 0;                         // how many roles were found
   std::string problem;  // why rows cannot be read by this header; empty if they can
 
   ColumnRole time = kTime;

@@ -1,11 +1,5 @@
 #include "stream/numerals.hpp"
 
-#include <charconv>
-#include <cmath>
-#include <cstdint>
-
-#include "stream/text.hpp"
-
 namespace offpath {
 namespace {
 
@@ -20,7 +14,9 @@ bool skip_separator(std::string_view& text, char mark) {
   return false;
 }
 
-std::optional<double> read_with(std::string_view text, char mark) {
+}  // namespace
+
+std::optional<double> read_number(std::string_view text, char mark) {
   char plain[80], *end = plain;
   if (text.size() > sizeof plain) return {};
   for (const std::string_view sign : {"+", "-", "\u2212"}) {
@@ -48,34 +44,15 @@ std::optional<double> read_with(std::string_view text, char mark) {
   return value;
 }
 
-}  // namespace
-
-// Up to 15 digits and the power of ten are both exact, so one division rounds correctly.
 std::optional<double> Numerals::read(std::string_view text) {
-  static constexpr double kTens[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                     1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-  const char *at = text.data(), *const end = at + text.size();
-  const bool negative = at != end && *at == '-';
-  const char* const start = at += negative;
-  uint64_t digits = 0;
-  while (at != end && is_digit(*at)) digits = digits * 10 + (*at++ - '0');
-  const char* const whole_end = at;
-  if (at != end && *at == mark_ && mark_) {
-    for (++at; at != end && is_digit(*at);) digits = digits * 10 + (*at++ - '0');
-  }
-  if (at != end || whole_end == start) return read_any(text);
-  const size_t decimals = whole_end == end ? 0 : end - whole_end - 1;
-  if (whole_end - start + decimals > 15) {
-    double value = 0;
-    const auto [stop, error] = std::from_chars(text.data(), end, value);
-    return stop == end && error == std::errc() ? value : read_any(text);
-  }
-  const double value = double(int64_t(digits)) / kTens[decimals];
-  return negative ? -value : value;
+  const char* const end = text.data() + text.size();
+  double value = 0;
+  return !text.empty() && read_plain_number(text.data(), end, mark_, value) == end ? value
+                                                                                   : read_any(text);
 }
 
 std::optional<double> Numerals::read_any(std::string_view text) {
-  const auto pointed = read_with(text, '.'), with_comma = read_with(text, ',');
+  const auto pointed = read_number(text, '.'), with_comma = read_number(text, ',');
   if (pointed == with_comma) return pointed;
   if (!pointed || !with_comma) {
     mark_ = pointed ? '.' : ',';
@@ -89,7 +66,7 @@ std::optional<double> Numerals::read_any(std::string_view text) {
 }
 
 bool Numerals::is_open(std::string_view text) {
-  return read_with(text, '.') && read_with(text, ',');
+  return read_number(text, '.') && read_number(text, ',');
 }
 
 }  // namespace offpath

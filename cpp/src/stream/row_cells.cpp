@@ -8,15 +8,6 @@
 #include "table/formula.hpp"
 
 namespace offpath {
-namespace {
-
-// What trackers write for a detection that has no track.
-bool is_untracked(std::string_view id) {
-  return id.empty() || id == "-1" || id == "-1.0" || id == "18446744073709551615" || id == "None" ||
-         id == "nan";
-}
-
-}  // namespace
 
 RowParser::Split RowParser::split(std::string_view line, char delimiter) {
   const char *at = line.data(), *const end = at + line.size();

@@ -1,51 +1,20 @@
 #include "table/splitter.hpp"
 
-#include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <limits>
 
 #include "error.hpp"
+#include "stream/numerals.hpp"
 #include "table/formula.hpp"
 
 namespace offpath::table {
 namespace {
 
 bool ends_line(char letter) { return letter == '\n' || letter == '\r'; }
-bool is_digit(char letter) { return unsigned(letter - '0') < 10; }
 
-// Reads [-]digits[mark digits] and returns where that ends, or null. Up to 15 digits and the power
-// of ten are both exact as doubles, so one division gives the correctly rounded value.
-inline const char* read_short_number(const char* at, char mark, double& value) {
-  static constexpr double tens[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-  const bool negative = *at == '-';
-  at += negative;
-  const char* const start = at;
-  uint64_t whole = 0;
-  while (is_digit(*at)) whole = whole * 10 + (*at++ - '0');
-  size_t digits = at - start, decimals = 0;
-  if (*at == mark && mark) {
-    const char* const fraction = ++at;
-    while (is_digit(*at)) whole = whole * 10 + (*at++ - '0');
-    digits += decimals = at - fraction;
-  }
-  if (digits == 0 || digits > 15) return nullptr;
-  value = double(int64_t(whole)) / tens[decimals];
-  if (negative) value = -value;
-  return at;
-}
-
-const char* read_any_number(const char* at, const char* end, double& value) {
-  const auto [stop, error] = std::from_chars(at, end, value);
-  return error == std::errc() && std::isfinite(value) ? stop : nullptr;
-}
-
-bool read_whole_cell(std::string_view cell, char mark, double& value) {
-  char letters[64];
-  if (cell.size() > sizeof letters || (mark != '.' && cell.find('.') != cell.npos)) return false;
-  char* end = std::replace_copy(cell.begin(), cell.end(), letters, mark ? mark : '.', '.');
-  return read_any_number(letters, end, value) == end;
+// With no mark, a cell is a number only if it is the same one under either.
+std::optional<double> number_in(std::string_view cell, char mark) {
+  const auto value = read_number(cell, mark ? mark : '.');
+  return mark || value == read_number(cell, ',') ? value : std::nullopt;
 }
 
 }  // namespace
@@ -125,14 +94,9 @@ inline const char* Splitter::read_row(const char* at) {
     Column* const column = cells < width ? &columns[cells] : nullptr;
     const Kind kind = column ? column->kind : Kind::skipped;
     ++cells;
-    double value;
-    const char* stop = nullptr;
-    if (kind == Kind::number && inline_numbers) {
-      stop = read_short_number(at, mark, value);
-      if (mark == '.' && !(stop && ends_cell_[uint8_t(*stop)])) {
-        stop = read_any_number(at, end_, value);
-      }
-    }
+    double value = 0;
+    const char* const stop =
+        kind == Kind::number && inline_numbers ? read_plain_number(at, end_, mark, value) : nullptr;
     if (stop && ends_cell_[uint8_t(*stop)]) {
       column->numbers.push_back(value);
       at = stop, filled = cells;
@@ -143,12 +107,12 @@ inline const char* Splitter::read_row(const char* at) {
       if (kind == Kind::text) {
         column->codes.push_back(column->texts.code(unescaped(cell)));
       } else if (kind == Kind::number) {
-        if (!read_whole_cell(cell, mark, value)) {
-          value = std::numeric_limits<double>::quiet_NaN();
+        const auto number = number_in(cell, mark);
+        if (!number) {
           column->odd_rows.push_back(int64_t(lines.size()));
           column->codes.push_back(column->texts.code(cell));
         }
-        column->numbers.push_back(value);
+        column->numbers.push_back(number.value_or(std::numeric_limits<double>::quiet_NaN()));
       }
     }
     if (ends_line(*at)) break;

@@ -1,4 +1,4 @@
-// Splits delimited UTF-8 text into columns, a block at a time. Plain numbers are parsed here, and
+// Splits delimited UTF-8 text into columns, a block at a time. Numbers are parsed here, and
 // any other cell is handed on as text, so nothing is guessed at this level.
 #pragma once
 
@@ -16,7 +16,7 @@ enum class Kind : char { skipped = '-', text = 't', number = 'n' };
 
 struct Column {
   Kind kind;
-  std::vector<double> numbers;    // of a number column: NaN where the cell is no plain number
+  std::vector<double> numbers;    // of a number column: NaN where the cell is no number
   std::vector<int64_t> odd_rows;  // the rows of those cells
   std::vector<int32_t> codes;     // for each row of a text column, or each odd row
   Codebook texts;                 // a text column's codes hold from block to block
@@ -25,7 +25,7 @@ struct Column {
 class Splitter {
  public:
   // `kinds` has a Kind for each cell of a row. A space as the delimiter means any run of blanks.
-  // With 0 as the decimal mark, only whole numbers are plain. `line` numbers the first line.
+  // With 0 as the decimal mark, only numbers without one are read. `line` numbers the first line.
   Splitter(char delimiter, char decimal_mark, std::string_view kinds, int64_t line);
 
   // Replaces `columns` and `lines` with the rows of a block, which ends with a line end. Returns

@@ -12,7 +12,7 @@ import numpy as np
 from offpath import _core
 from offpath.arrays import Texts
 from offpath.files import StrPath
-from offpath.io.columns import Layout, key_of
+from offpath.io.columns import Layout
 from offpath.io.numerals import find_decimal_mark, is_number
 from offpath.io.reader import Reader
 from offpath.io.rows import Coded, Parsed, Rows
@@ -24,7 +24,7 @@ DELIMITERS = ",;\t| "
 HEADER_WITHIN = 100
 """Lines."""
 _TEXT_ROLES = ("track_id", "date", *ATTRIBUTES)
-_TOTALS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt", "average", "mean"}
+_TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
 
 
 class Header(NamedTuple):
@@ -62,7 +62,7 @@ def split_rows(file: InputFile, header: Header, kinds: str) -> Iterator[Rows]:
     body = (cells_of(line, header.delimiter) for line in file.head[header.line :])
     numerals = (cell for row in body for cell, kind in zip(row, kinds, strict=False) if kind == "n")
     mark = find_decimal_mark(numerals, file, header.delimiter)
-    likely = mark or ("\0" if header.delimiter == ";" else ".")
+    likely = mark or ("." if mark is None and header.delimiter != ";" else "\0")
     splitter = _core.Splitter(header.delimiter, likely, kinds, header.line + 1)
     texts: list[list[str]] = [[] for _ in kinds]
     rest = b""
@@ -106,11 +106,11 @@ class TableReader(Reader):
     def recognises(self, file: InputFile) -> bool | None:
         header = self._header(file)
         layout = Layout(header.names, file)
-        if not layout.missing:
+        if not layout.problem:
             return True
         first = (cells_of(line, d) for line in islice(filter(None, file.head), 1) for d in ",; ")
         headless = any(len(cells) > 1 and all(map(is_number, cells[:4])) for cells in first)
-        return None if layout.known > 1 or not headless else False
+        return None if len(layout.found) > 1 or not headless else False
 
     def read(self, file: InputFile) -> Iterator[Rows]:
         header = self._header(file)
@@ -136,7 +136,7 @@ class TableReader(Reader):
     def _header(file: InputFile) -> Header:
         def rate(names: list[str]) -> int:
             layout = Layout(names, file)
-            return 100 * layout.known + min(len(names), 99) // 3 if layout.missing else 10**6
+            return 100 * len(layout.found) + min(len(names), 99) // 3 if layout.problem else 10**6
 
         return find_header(file, rate, enough=10**6)
 
@@ -166,7 +166,7 @@ class TableReader(Reader):
     def _refuse_totals(file: InputFile, rows: Rows, id_column: str) -> None:
         codes, texts = rows.columns[id_column]
         alone = codes[-1] == len(texts) - 1 - (texts[-1] == "") and (codes == codes[-1]).sum() == 1
-        if alone and key_of(texts[codes[-1]]) in _TOTALS and rows.lines is not None:
+        if alone and texts[codes[-1]].casefold().rstrip(":") in _TOTALS and rows.lines is not None:
             raise file.error(
                 f"{quoted(texts[codes[-1]])} looks like a row of totals, not a track. Remove it.",
                 rows.lines[-1],

@@ -6,16 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from offpath import _core
 from offpath.arrays import Flags, Ints, Texts
 from offpath.io.attributes import Attribute, Disagreement, composed
-from offpath.io.columns import Layout, key_of
+from offpath.io.columns import Layout
 from offpath.io.grouping import RowStore
 from offpath.io.points import Piece, PointReader
 from offpath.io.rows import Codebook, Coded, Rows, coded
 from offpath.io.source import Source, listed, quoted
 from offpath.settings import ATTRIBUTES, InputSettings
-
-_UNTRACKED = {"", "-1", "-1.0", str(2**64 - 1), "None", "nan"}
 
 
 class Roster(NamedTuple):
@@ -65,7 +64,7 @@ class Intake:
         self._cameras: dict[str, None] = {}
         camera = composed(str(source.settings.camera))
         self._is_camera = _Finder(lambda text: composed(text) == camera)
-        self._is_untracked = _Finder(_UNTRACKED.__contains__)
+        self._is_untracked = _Finder(_core.is_untracked)
         self._is_empty = _Finder("".__eq__)
 
     def run(self, store: RowStore, first_track: int) -> Roster:
@@ -113,7 +112,7 @@ class Intake:
     def _drop_untracked(self, piece: Piece) -> None:
         """Detectors list boxes that no track has claimed. In a table of points, each has an id."""
         name = piece.layout.names["track_id"]
-        if len(piece.layout.position) == 4 or key_of(name) == "trackerid":
+        if piece.layout.lists_untracked:
             untracked = self._is_untracked(piece.cells["track_id"])
             self._left_out["of untracked detections (no id, or -1)"] += piece.keep(~untracked)
         elif (empty := self._is_empty(piece.cells["track_id"])).any():

@@ -70,7 +70,8 @@ def _array(array: Any, source: Source) -> dict[str, Any]:
 
 
 def _pandas(frame: Any, source: Source) -> dict[Any, Any]:
-    Layout([str(name) for name in frame.columns], source).refuse_twins()
+    if frame.columns.has_duplicates:
+        Layout([str(name) for name in frame.columns], source).check()
     columns = {name: frame.iloc[:, at] for at, name in enumerate(frame.columns)}
     for level, name in enumerate(frame.index.names):
         values = frame.index.get_level_values(level)

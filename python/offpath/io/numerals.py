@@ -1,40 +1,24 @@
 """Numbers as people and spreadsheets write them: 12,5 and 1 234,5 and 1,234.5."""
 
-import math
-import re
 from collections.abc import Callable, Iterable
-from functools import cache
 
 import numpy as np
 
+from offpath import _core
 from offpath.arrays import Floats
 from offpath.io.rows import BadCell, Parsed
 from offpath.io.source import Source, quoted
 
-_SPELLINGS = str.maketrans(
-    {"\u2212": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"}
-)
-_OTHER = {".": ",", ",": "."}
-
-
-@cache
-def _pattern(mark: str) -> re.Pattern[str]:
-    point, group = re.escape(mark), f"[{_OTHER[mark]} ']"
-    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+"
-    return re.compile(rf"[+-]?(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:[eE][+-]?\d+)?")
+_MARKS = {".", ","}
 
 
 def number_in(text: str, mark: str) -> float | None:
     """The finite number that a text is, given its decimal mark."""
-    text = text.strip() if text.isascii() else text.strip().translate(_SPELLINGS)
-    if not _pattern(mark).fullmatch(text):
-        return None
-    digits = text.replace(_OTHER[mark], "").replace(" ", "").replace("'", "").replace(mark, ".")
-    return value if math.isfinite(value := float(digits)) else None
+    return _core.read_number(text.strip(), mark)
 
 
 def is_number(text: str) -> bool:
-    return any(number_in(text, mark) is not None for mark in _OTHER)
+    return any(number_in(text, mark) is not None for mark in _MARKS)
 
 
 def find_decimal_mark(texts: Iterable[str], source: Source, delimiter: str = "") -> str | None:
@@ -47,11 +31,11 @@ def find_decimal_mark(texts: Iterable[str], source: Source, delimiter: str = "")
         return source.settings.decimal_mark
     open_marks, hundreds = set(), False
     for text in texts:
-        fitting = [mark for mark in _OTHER if number_in(text, mark) is not None]
+        fitting = [mark for mark in _MARKS if number_in(text, mark) is not None]
         if len(fitting) == 1:
             return fitting[0]
         if fitting:
-            open_marks |= _OTHER.keys() & set(text)
+            open_marks |= _MARKS & set(text)
             hundreds |= len(text.lstrip("-")) == 3
     if open_marks == {"."} and not (delimiter == ";" and hundreds):  # as in 998;1.003
         return "."
@@ -64,7 +48,7 @@ def read_number(text: str, mark: str | None) -> float:
     """Raises ValueError with the rest of a sentence about the cell."""
     if mark and (value := number_in(text, mark)) is not None:
         return value
-    readings = {value for each in _OTHER if (value := number_in(text, each)) is not None}
+    readings = {value for each in _MARKS if (value := number_in(text, each)) is not None}
     if not readings:
         found = f"is {quoted(text)}, not a finite number" if text.strip() else "is empty"
         raise ValueError(f"{found}. Correct the row or remove it.")

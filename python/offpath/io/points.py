@@ -11,7 +11,7 @@ import numpy as np
 from offpath import _core
 from offpath.arrays import Floats
 from offpath.errors import InputError
-from offpath.io.columns import Layout, unit_of
+from offpath.io.columns import Layout
 from offpath.io.numerals import completed, find_decimal_mark, is_number, read_number
 from offpath.io.rows import BadCell, Coded, Parsed, Rows, coded, length, parsed, take
 from offpath.io.source import Source, quoted
@@ -20,7 +20,7 @@ from offpath.settings import InputSettings
 if TYPE_CHECKING:
     from offpath.io.dates import Calendar
 
-_PER_SECOND = {"ms": 1e3, "us": 1e6, "µs": 1e6, "ns": 1e9, "min": 1 / 60, "h": 1 / 3600}
+_PER_SECOND = {"ms": 1e3, "µs": 1e6, "ns": 1e9}
 _DISTANCE_UNITS = ("m", "cm", "mm", "km", "ft", "px")
 _SECOND = np.timedelta64(1, "s")
 
@@ -103,7 +103,7 @@ class PointReader:
             odd = (text for column in values.values() for text in column.odd.texts)
             self._mark = find_decimal_mark(odd, self._source)
         piece.cells |= values
-        t = self._frames(piece) if piece.layout.time == ("frame",) else self._times(piece)
+        t = self._frames(piece) if piece.layout.time == "frame" else self._times(piece)
         x, y = self._positions(piece)
         self._find_distance_unit(piece, x, y)
         return t, x, y
@@ -121,7 +121,7 @@ class PointReader:
         if "fps" not in self._found and source.settings.fps not in (None, fps):
             source.note(f"read at its own {fps:g} frames a second, not {source.settings.fps:g}")
         self._found |= {"fps": fps, "time_unit": "s" if fps else "frames"}
-        if "fps" in source.given and piece.layout.has("t"):  # later files must choose alike
+        if "fps" in source.given and "t" in piece.layout.found:  # later files must choose alike
             self._found["columns"] = {
                 **source.settings.columns,
                 "frame": piece.layout.names["frame"],
@@ -130,7 +130,7 @@ class PointReader:
         return frames / fps if fps else frames
 
     def _times(self, piece: Piece) -> Floats:
-        (role,) = piece.layout.time
+        role = piece.layout.time
         with piece.reading(role) as cells:
             if isinstance(cells, np.ndarray) and cells.dtype.kind in "mM":
                 if np.isnat(cells).any():
@@ -146,9 +146,9 @@ class PointReader:
                 self._found["time_unit"] = "s"
                 return self._dates(column, piece.cells.get("date") if role == "t" else None)
         t = self._numbers(piece, role)
-        if (unit := unit_of(piece.layout.names[role])) in _PER_SECOND:
+        if piece.layout.per_second != 1:
             self._found["time_unit"] = "s"
-            return t / _PER_SECOND[unit]
+            return t / piece.layout.per_second
         if "time_unit" not in self._found:
             self._found["time_unit"] = _epoch_unit(t[0]) or self._source.settings.time_unit
         return t
@@ -209,7 +209,7 @@ class PointReader:
             # `offpath convert` repeats x and y as lon and lat to say what they are.
             twice = "lon" in piece.cells and np.array_equal(parsed(piece.cells["lon"]).numbers, x)
             self._found["geographic"] = settings.geographic or twice or "lon" in layout.position
-            named = unit_of(layout.names[layout.position[0]])
+            named = _core.unit_in(layout.names[layout.position[0]])
             unit = named if named in _DISTANCE_UNITS else piece.rows.distance_unit
             if self.settings.geographic:
                 self._found["distance_unit"] = "m"
@@ -239,4 +239,4 @@ def _starts_with_date(column: Parsed) -> bool:
 
 def _epoch_unit(t: float) -> str | None:
     """The unit in which `t` is a date from 2001 to 2096, if that is not seconds."""
-    return next((u for u in ("ms", "µs", "ns") if 1e9 <= t / _PER_SECOND[u] < 4e9), None)
+    return next((u for u, count in _PER_SECOND.items() if 1e9 <= t / count < 4e9), None)
