@@ -34,15 +34,21 @@ void walk(const py::array& ticks, const In<int64_t>& offsets, Scales scales, Vis
   }
 }
 
+// Three rows with a column for each tick: the value, and the x and y of its place.
 template <class Measure>
 py::array_t<float> measure(const py::array& ticks, const In<int64_t>& offsets, Scales scales) {
-  py::array_t<float> values(ticks.size());
-  float* out = values.mutable_data();
-  std::fill_n(out, ticks.size(), 0.0f);
+  const py::ssize_t count = ticks.size();
+  py::array_t<float> result({py::ssize_t{3}, count});
+  float *value = result.mutable_data(), *x = value + count, *y = x + count;
   walk<Measure>(ticks, offsets, scales, [&](auto& state, auto& tick, auto& gait, size_t, auto row) {
-    out[row] = state.advance(tick, gait);
+    value[row] = state.advance(tick, gait);
+    std::tie(x[row], y[row]) = place_of(state, tick);
   });
-  return values;
+  const auto* rows = static_cast<const Tick*>(ticks.data());
+  for (const int64_t row : std::span(offsets.data(), offsets.size() - 1)) {
+    if (row < count) value[row] = 0, x[row] = rows[row].x, y[row] = rows[row].y;
+  }
+  return result;
 }
 
 py::tuple strides(const py::array& ticks, const In<int64_t>& offsets, Scales scales) {

@@ -6,6 +6,9 @@
 // Findings are numbered as in the Python class of each detector.
 #pragma once
 
+#include <limits>
+#include <utility>
+
 #include "detectors/strides.hpp"
 
 namespace offpath {
@@ -72,26 +75,34 @@ struct Stay {
   Walker walker;
   Recent<Visit, 16> visits;
   float stay;
+  float x, y;  // where it has spent that time
 
   static float radius(const Gait& gait) { return 1.5f * gait.stride; }
 
   float advance(const Tick& tick, const Gait& gait) {
-    stay += tick.dt;
     if (walker.advance(tick, gait)) {
       const Stride& s = walker.last;
       visits.push({tick.x - s.ux * s.length, tick.y - s.uy * s.length, s.duration});
     }
+    stay = lesser(stay + tick.dt, since_entering(tick, gait));
+    const float fresh = tick.index > 1 ? lesser(2 * tick.dt / (stay + tick.dt), 1.0f) : 1;
+    x += fresh * (tick.x - x), y += fresh * (tick.y - y);
+    return stay;
+  }
+
+  // The time since it came within the radius of where it is, if it remembers that.
+  float since_entering(const Tick& tick, const Gait& gait) const {
     float inside = walker.waited, near = norm(walker.dx, walker.dy);
     for (unsigned i = 0; i < visits.size; ++i) {
       const Visit& visit = visits.back(i);
       const float far = norm(visit.x - tick.x, visit.y - tick.y);
       if (far > radius(gait)) {
         // Interpolating the crossing keeps the measure from jumping by whole ticks.
-        return stay = lesser(stay, inside + visit.duration * (radius(gait) - near) / (far - near));
+        return inside + visit.duration * (radius(gait) - near) / (far - near);
       }
       inside += visit.duration, near = far;
     }
-    return stay;
+    return std::numeric_limits<float>::max();
   }
 
   void explain(Evidence& evidence, float value, float usual, const Gait& gait) const {
@@ -99,6 +110,10 @@ struct Stay {
     find(evidence, still ? 0 : 1, value, usual, radius(gait));
   }
 };
+
+// The place against which a measure is judged.
+inline std::pair<float, float> place_of(const Stay& stay, const Tick&) { return {stay.x, stay.y}; }
+std::pair<float, float> place_of(const auto&, const Tick& tick) { return {tick.x, tick.y}; }
 
 // Distance travelled beyond distance gained, lately, in quarter strides.
 struct Detour {

@@ -71,7 +71,8 @@ class RarityDetector final : public Detector {
   template <class Measure>
   void weigh(Measure& measure, const Tick& tick, const RarityMap& map, Evidence& evidence) const {
     const float value = measure.advance(tick, gait_);
-    const auto [surprise, usual] = map.judge(tick.x, tick.y, value);
+    const auto [x, y] = place_of(measure, tick);
+    const auto [surprise, usual] = map.judge(x, y, value);
     evidence.value = surprise;
     measure.explain(evidence, value, usual, gait_);
   }

@@ -1,7 +1,8 @@
 // Drops a tracker's one-frame glitches without looking ahead.
 //
 // A point far from where the track was heading is dropped, and the next is kept whatever it is.
-// If the jump was real, that loses one point, which ticks interpolate over.
+// If the jump was real, that loses one point, which ticks interpolate over. After a calm spell a
+// smaller jump is enough, so a lone hiccup goes while a track that keeps lurching is left as it is.
 #include <cmath>
 
 #include "preprocess/preprocessor.hpp"
@@ -9,10 +10,13 @@
 namespace offpath {
 namespace {
 
+constexpr int kCalmPoints = 5;
+
 class Despike final : public Preprocessor {
  public:
   explicit Despike(const Part& learned)
       : jump_(float(learned.positive("jump"))),
+        hiccup_(float(learned.positive("hiccup"))),
         speed_(float(learned.positive("speed"))),
         step_(float(learned.positive("step"))) {}
 
@@ -22,17 +26,17 @@ class Despike final : public Preprocessor {
     each_track<State>(batch, [&](State& s, const Tick& point, size_t i) {
       if (point.index == 0) return;
       const bool second = point.index == 1;  // there is no velocity to predict from yet
-      const float limit =
-          jump_ * std::fmax(1.0f, point.dt / step_) + (second ? speed_ * point.dt : 0);
+      const float limit = (s.unrest ? jump_ : hiccup_) * std::fmax(1.0f, point.dt / step_) +
+                          (second ? speed_ * point.dt : 0);
       const float miss = length(point.dx - s.vx * point.dt, point.dy - s.vy * point.dt);
-      if (miss > limit && !s.doubted) {
-        s = {s.vx, s.vy, point.x, point.y, true};
+      if (miss > limit && s.unrest < kCalmPoints) {
+        s = {s.vx, s.vy, point.x, point.y, kCalmPoints};
         out[i].fate = Fate::kDrop;
-      } else if (second && s.doubted && 3 * length(point.x - s.x, point.y - s.y) < miss) {
+      } else if (second && s.unrest && 3 * length(point.x - s.x, point.y - s.y) < miss) {
         s = {};  // two points agree with each other and not with the first
         out[i].fate = Fate::kRestart;
       } else {
-        s = {point.dx / point.dt, point.dy / point.dt, 0, 0, false};
+        s = {point.dx / point.dt, point.dy / point.dt, 0, 0, s.unrest - (s.unrest > 0)};
       }
     });
   }
@@ -41,12 +45,12 @@ class Despike final : public Preprocessor {
   struct State {
     float vx, vy;
     float x, y;  // of the point just dropped
-    bool doubted;
+    int unrest;  // counts down from kCalmPoints after a drop
   };
 
   static float length(float x, float y) { return std::sqrt(x * x + y * y); }
 
-  float jump_, speed_, step_;
+  float jump_, hiccup_, speed_, step_;
 };
 
 }  // namespace

@@ -23,6 +23,8 @@ from offpath.grid import Grid
 Measure = Callable[[Records, Ints, Gait], Floats]
 
 LEVELS = 20
+POWER = 5
+"""Past every track seen at a place, the share that reach a value falls as this power of it."""
 BLUR = 0.7  # cells
 DISCOUNT = 0.5
 """Taken off each count of tracks, so that one track does not make a habit."""
@@ -44,31 +46,34 @@ class RarityDetector(Detector):
     def fit(self, data: Training) -> Learned:
         paths, gait = data.paths, Gait.of(data)
         grid = Grid.over(paths.xy, self.grid, margin=0.05)
-        at = np.clip(np.rint((paths.xy - grid.box[:2]) / grid.spacing), 0, grid.side - 1)
-        node = (at[:, 1] * grid.side + at[:, 0]).astype(np.int32)
-        values = (measure(paths.ticks, paths.offsets, gait) for measure in self.measures)
-        maps = [self._map(grid, node, np.log1p(v), paths.offsets) for v in values]
+        measured = (measure(paths.ticks, paths.offsets, gait) for measure in self.measures)
+        maps = [self._map(grid, rows, paths.offsets) for rows in measured]
         return {"gait": gait._asdict(), "maps": maps}
 
-    def _map(self, grid: Grid, node: Ints, logs: Floats, offsets: Ints) -> Learned:
+    def _map(self, grid: Grid, measured: Floats, offsets: Ints) -> Learned:
+        at = (measured[1:] - grid.box[:2, None]) / grid.spacing[:, None]
+        column, row = np.clip(at + 0.5, 0, grid.side - 1).astype(np.int32)
+        node, logs = row * grid.side + column, np.log1p(measured[0])
         highest = np.quantile(np.maximum.reduceat(logs, offsets[:-1]), 0.995)
         width = max(float(highest), 0.1) / (LEVELS - 1)
         level = np.minimum(logs / width, LEVELS - 1).astype(np.int32)
         peaks = _core.count_peaks(node, level, offsets, len(grid), LEVELS)
         reached = np.cumsum(peaks[:, ::-1], axis=1)[:, ::-1]
         anywhere = (reached.sum(0) + 0.5) / (reached[:, 0].sum() + 0.5)
-        nearby = np.maximum(_blur(reached, grid.side) - DISCOUNT, 0) + self.prior_tracks * anywhere
+        seen = np.maximum(_blur(reached, grid.side) - DISCOUNT, 0)
+        nearby = seen + self.prior_tracks * anywhere
         surprise = np.log(nearby[:, :1] / nearby)
         # The levels under the rare share, counted with a fraction for the one that crosses it.
         rise = np.maximum(np.diff(surprise), 1e-9)
         usual = np.clip((-np.log(RARE) - surprise[:, :-1]) / rise, 0, 1).sum(1)
-        slope = max(float(-np.log(anywhere[-1])), 1.0) / (LEVELS - 1)
-        surprise += 0.01 * width * np.arange(LEVELS)  # orders values that no track lies between
+        # Counts cannot tell a little beyond every track here from far beyond, so a power law does.
+        unseen = seen[:, :1] / (seen[:, :1] + self.prior_tracks) * np.maximum(1 - seen[:, 1:], 0)
+        surprise[:, 1:] += POWER * width * np.cumsum(unseen + 0.01, axis=1)
         return grid.learned() | {
             "surprise": surprise.astype(np.float32),
             "usual": np.expm1(usual * width).astype(np.float32),
             "level_width": width,
-            "slope": slope,
+            "slope": POWER * width,
         }
 
 

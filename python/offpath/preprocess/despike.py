@@ -18,16 +18,18 @@ class Despike(Preprocessor):
 
     tolerance: PositiveFloat = 3
     """A jump is this many times the miss that 95% of points stay within."""
+    calm_tolerance: PositiveFloat = 2
+    """The same, where none of the last five points was dropped."""
 
     def fit(self, data: Training) -> Learned:
         points, step = data.paths.ticks, data.frame.step / data.frame.tick
         velocity = points["step"] / np.maximum(points["dt"], 1e-9)[:, None]
         misses = np.hypot(*np.diff(velocity, axis=0).T) * np.minimum(points["dt"][1:], step)
         misses = misses[points["index"][1:] > 1]
+        usual = float(np.quantile(np.append(misses, 0), 0.95))
         return {
-            "jump": max(
-                self.tolerance * float(np.quantile(np.append(misses, 0), 0.95)), LEAST_JUMP
-            ),
+            "jump": max(self.tolerance * usual, LEAST_JUMP),
+            "hiccup": max(self.calm_tolerance * usual, LEAST_JUMP),
             "speed": float(np.quantile(np.hypot(*velocity.T), 0.99)) + 1e-9,
             "step": step,
         }
