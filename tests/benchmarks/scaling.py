@@ -15,7 +15,7 @@ SIZES = [(100, 30), (1_000, 30), (10_000, 30), (100_000, 30), (1_000, 300), (1_0
 
 
 def square(tracks, points, seed):
-    """People bend across a square from one of seven gates to another, and are labelled by the first."""
+    """People bend across a square between two of seven gates, and are labelled by the first."""
     rng = np.random.default_rng(seed)
     origin = rng.integers(7, size=tracks)
     ends = GATES[[origin, (origin + rng.integers(2, 6, tracks)) % 7]] + rng.normal(
