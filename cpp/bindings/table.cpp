@@ -119,6 +119,7 @@ void bind_table(py::module_& module) {
   py::class_<Splitter>(module, "Splitter")
       .def(py::init<char, char, std::string_view, int64_t>())
       .def("split", &Splitter::split, py::call_guard<py::gil_scoped_release>())
+      .def("split_records", &Splitter::split_records, py::call_guard<py::gil_scoped_release>())
       .def_property_readonly("next_line", &Splitter::next_line)
       .def("lines", [](const Splitter& self) { return copied(self.lines); })
       .def("cells",

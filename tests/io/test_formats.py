@@ -134,6 +134,22 @@ def test_a_broken_or_oversized_file_is_refused(save, text, message):
         read_tracks(save(text))
 
 
+@pytest.mark.parametrize(
+    "odd", [{}, {"id": 2.0}, {"id": "café"}, {"x": "1.5"}, {"label": 'a"b'}, {"more": [1]}]
+)
+def test_json_lines_read_the_same_with_and_without_the_shortcut(save, monkeypatch, odd):
+    monkeypatch.setattr(source, "BLOCK_BYTES", 300)
+    rows = [
+        {"id": n % 5 - 1, "t": n, "x": n * 1e21, "y": -n / 7, "label": None, "ok": True}
+        for n in range(40)
+    ]
+    rows[25] |= odd
+    lines = read_tracks(save("".join(json.dumps(row) + "\n" for row in rows)))
+    array = read_tracks(save(json.dumps(rows)))
+    assert as_dict(lines) == as_dict(array)
+    assert list(lines.attributes["label"]) == list(array.attributes["label"])
+
+
 def test_parquet_keeps_long_ids_zones_and_odd_names(save):
     times = pd.to_datetime(["2024-03-15 14:00:00.25"]).tz_localize("Europe/Berlin")
     frame = pd.DataFrame({"id": np.uint64([2**63 + 1]), "time": times, 'x"; --': 1.5, "y": 2})

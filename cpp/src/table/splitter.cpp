@@ -28,7 +28,7 @@ Splitter::Splitter(char delimiter, char decimal_mark, std::string_view kinds, in
   blank_['\t'] = delimiter != '\t';
 }
 
-size_t Splitter::split(std::string_view block) {
+void Splitter::begin(std::string_view block) {
   if (!block.empty() && !ends_line(block.back())) {
     throw std::invalid_argument("a block must end with a line end");  // it stops every inner loop
   }
@@ -37,8 +37,12 @@ size_t Splitter::split(std::string_view block) {
     column.numbers.clear(), column.odd_rows.clear(), column.codes.clear();
     if (column.kind == Kind::number) column.texts = {};
   }
+  end_ = block.data() + block.size();
+}
+
+size_t Splitter::split(std::string_view block) {
+  begin(block);
   const char* at = block.data();
-  end_ = at + block.size();
   while (at < end_) {
     breaks_ = 0;
     const char* stop = read_row(at);
@@ -108,11 +112,7 @@ inline const char* Splitter::read_row(const char* at) {
         column->codes.push_back(column->texts.code(unescaped(cell)));
       } else if (kind == Kind::number) {
         const auto number = number_in(cell, mark);
-        if (!number) {
-          column->odd_rows.push_back(int64_t(lines.size()));
-          column->codes.push_back(column->texts.code(cell));
-        }
-        column->numbers.push_back(number.value_or(std::numeric_limits<double>::quiet_NaN()));
+        number ? column->numbers.push_back(*number) : keep_odd(*column, cell);
       }
     }
     if (ends_line(*at)) break;
@@ -130,6 +130,57 @@ inline const char* Splitter::read_row(const char* at) {
                                     : "Put quotes around a cell that holds the separator."));
   }
   return at;
+}
+
+bool Splitter::split_records(std::string_view block, const std::vector<std::string>& between) {
+  if (between.size() != columns.size() + 1 || between.back().empty()) {
+    throw std::invalid_argument("give the text before each value, and a line's end");
+  }
+  begin(block);
+  for (const char* at = block.data(); at < end_; lines.push_back(line_++)) {
+    for (size_t k = 0;; ++k) {
+      if (!std::string_view(at, end_).starts_with(between[k])) return false;
+      at += between[k].size();
+      if (k == columns.size()) break;
+      if (at == end_ || !(at = read_value(at, columns[k]))) return false;
+    }
+  }
+  return true;
+}
+
+// Returns the end of a JSON string with no escape, a number or a word, or else null.
+inline const char* Splitter::read_value(const char* at, Column& column) {
+  const char* const start = at;
+  if (*at == '"') {
+    while (*++at != '"') {
+      if (*at == '\\' || uint8_t(*at) < ' ') return nullptr;
+    }
+    const std::string_view text(start + 1, at);
+    if (column.kind == Kind::text) column.codes.push_back(column.texts.code(text));
+    if (column.kind == Kind::number) keep_odd(column, text);
+    return at + 1;
+  }
+  if (double value; column.kind != Kind::text && (at = read_plain_number(at, end_, '.', value))) {
+    if (column.kind == Kind::number) column.numbers.push_back(value);
+    return at;
+  }
+  at = start + (*start == '-');
+  while (is_digit(*at) || (*at >= 'a' && *at <= 'z')) ++at;
+  const std::string_view word(start, at);
+  const bool whole =
+      !word.empty() && word.find_first_not_of("0123456789", word[0] == '-') == word.npos;
+  if (column.kind == Kind::number ||
+      !(whole || word == "null" || word == "true" || word == "false"))
+    return nullptr;
+  if (column.kind == Kind::text)
+    column.codes.push_back(column.texts.code(word == "null" ? "" : word));
+  return at;
+}
+
+inline void Splitter::keep_odd(Column& column, std::string_view cell) {
+  column.numbers.push_back(std::numeric_limits<double>::quiet_NaN());
+  column.odd_rows.push_back(int64_t(lines.size()));
+  column.codes.push_back(column.texts.code(cell));
 }
 
 void Splitter::forget_row() {

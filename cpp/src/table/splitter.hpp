@@ -33,6 +33,10 @@ class Splitter {
   // passed over; one with too few or too many cells throws InputError, starting with its line.
   size_t split(std::string_view block);
 
+  // The same for lines of JSON that all have one shape: `between` has the text before each value,
+  // and last what ends the line. False if a line differs, or a value needs a full JSON parser.
+  bool split_records(std::string_view block, const std::vector<std::string>& between);
+
   int64_t next_line() const { return line_; }
 
   std::vector<Column> columns;
@@ -42,6 +46,9 @@ class Splitter {
   const char* read_row(const char* at);
   const char* read_cell(const char* at, std::string_view& cell);
   const char* skip_blanks(const char* at) const;
+  const char* read_value(const char* at, Column& column);
+  void begin(std::string_view block);
+  void keep_odd(Column& column, std::string_view cell);
   void forget_row();
 
   char delimiter_, decimal_mark_;

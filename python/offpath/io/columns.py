@@ -32,6 +32,12 @@ class Layout:
         self.names = {role: self.found[role] for role in roles if role in self.found}
         """The same, for the roles that are read."""
 
+    def kinds(self) -> str:
+        """For each column: n if it is read as numbers, t if as text, and - if not at all."""
+        numeric = {self.time, *self.position, "lon"}
+        kind_of = {name: "n" if role in numeric else "t" for role, name in self.names.items()}
+        return "".join(kind_of.get(name, "-") for name in self._names)
+
     def check(self, line: int | None = None) -> None:
         for role, name in self._absent.items():
             if self.problem or f"columns.{role}" in self._source.given:

@@ -17,13 +17,11 @@ from offpath.io.numerals import find_decimal_mark, is_number
 from offpath.io.reader import Reader
 from offpath.io.rows import Coded, Parsed, Rows
 from offpath.io.source import LONGEST_ROW, InputFile, listed, quoted
-from offpath.settings import ATTRIBUTES
 
 DELIMITERS = ",;\t| "
 """A space stands for any run of blanks."""
 HEADER_WITHIN = 100
 """Lines."""
-_TEXT_ROLES = ("track_id", "date", *ATTRIBUTES)
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
 
 
@@ -75,18 +73,26 @@ def split_rows(file: InputFile, header: Header, kinds: str) -> Iterator[Rows]:
             raise file.error(message, int(line)) from None
         if len(rest) > LONGEST_ROW:
             break
-        columns: dict[str, Any] = {}
-        for at, (name, kind) in enumerate(zip(header.names, kinds, strict=True)):
-            numbers, odd_rows, codes = splitter.cells(at)
-            if kind == "t":
-                texts[at] += splitter.texts(at, len(texts[at]))
-                columns[name] = Coded(codes, texts[at])
-            elif kind == "n":
-                columns[name] = Parsed(numbers, odd_rows, Coded(codes, splitter.texts(at, 0)))
+        columns = cells_in(splitter, header.names, kinds, texts)
         if len(lines := splitter.lines()):
             yield Rows(columns, lines, decimal_mark=mark)
     if rest:
         raise file.error("a quote opens in this row and never closes", splitter.next_line)
+
+
+def cells_in(
+    splitter: _core.Splitter, names: list[str], kinds: str, texts: list[list[str]]
+) -> dict[str, Any]:
+    """The latest block's columns. `texts` has each text column's codebook so far, and grows."""
+    columns: dict[str, Any] = {}
+    for at, (name, kind) in enumerate(zip(names, kinds, strict=True)):
+        numbers, odd_rows, codes = splitter.cells(at)
+        if kind == "t":
+            texts[at] += splitter.texts(at, len(texts[at]))
+            columns[name] = Coded(codes, texts[at])
+        elif kind == "n":
+            columns[name] = Parsed(numbers, odd_rows, Coded(codes, splitter.texts(at, 0)))
+    return columns
 
 
 def _below(file: InputFile, lines: int) -> Iterator[bytes]:
@@ -118,11 +124,7 @@ class TableReader(Reader):
         layout.check(header.line)
         self._refuse_rows_above(file, header)
         self._refuse_units(file, header)
-        kind_of = {name: "t" if role in _TEXT_ROLES else "n" for role, name in layout.names.items()}
-        if "t" not in layout.names and "date" in layout.names:
-            kind_of[layout.names["date"]] = "n"  # a time on its own: too varied for a codebook
-        kinds = "".join(kind_of.get(name, "-") for name in header.names)
-        pieces = split_rows(file, header, kinds)
+        pieces = split_rows(file, header, layout.kinds())
         unread = dict.fromkeys(header.names)
         rows = next(pieces, None)
         while rows:

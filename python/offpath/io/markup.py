@@ -11,7 +11,7 @@ import numpy as np
 from offpath.errors import InputError
 from offpath.io.reader import Reader
 from offpath.io.rows import ROWS_AT_ONCE, Rows
-from offpath.io.source import BLOCK_BYTES, LONGEST_ROW, InputFile, quoted
+from offpath.io.source import LONGEST_ROW, InputFile, quoted
 
 DEEPEST = 64
 Element = tuple[tuple[str, ...], dict[str, str], int]
@@ -49,7 +49,7 @@ def _elements(file: InputFile, root: str, title: str) -> Iterator[Element]:
     fed, ended = 0, False
     with file.open() as stream:
         while not ended:
-            chunk = stream.read(BLOCK_BYTES)
+            chunk = stream.read(LONGEST_ROW // 4)  # expat parses an unfinished tag anew each time
             fed, ended = fed + len(chunk), not chunk
             try:
                 parser.Parse(chunk, ended)

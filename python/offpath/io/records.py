@@ -2,16 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import chain
 from typing import Any
 
+from offpath import _core
 from offpath.io.columns import Layout
+from offpath.io.delimited import cells_in
 from offpath.io.reader import Reader
 from offpath.io.rows import Rows
 from offpath.io.source import LONGEST_ROW, InputFile, quoted
 
 _BETWEEN = re.compile(r"[\s,\[\]]*")
+_MEMBER = re.compile(r'(\s*[{,]\s*"([^"\\]*)"\s*:\s*)(?:"[^"\\]*"|[\w.+-]+)')
 Record = dict[str, Any]
 
 
@@ -27,13 +30,43 @@ class JsonReader(Reader):
 
     def read(self, file: InputFile) -> Iterator[Rows]:
         seen: dict[str, None] = {}  # a key that a piece lacks is a column of gaps there
-        for records, lines in _records(file):
+        chunks, line = yield from _alike(file, seen)
+        for records, lines in _records(file, chunks, line):
             if any(isinstance(value, dict | list) for value in records[0].values()):
                 records = list(map(_flattened, records))
             seen |= dict.fromkeys(chain.from_iterable(records))
             read = Layout(list(seen), file).names.values()
             columns = {key: [record.get(key) for record in records] for key in read}
             yield Rows(seen | columns, lines)
+
+
+def _alike(
+    file: InputFile, seen: dict[str, None]
+) -> Generator[Rows, None, tuple[Iterator[bytes], int]]:
+    """Rows for as long as every line is shaped like the first, as a program's are.
+
+    The core splits those with no JSON parser. Returns the text that is left, and its first line.
+    """
+    first = file.head[0]
+    members: list[re.Match[str]] = []
+    while member := _MEMBER.match(first, members[-1].end() if members else 0):
+        members.append(member)
+    names = [member[2] for member in members]
+    if not members or first[members[-1].end() :].strip() != "}" or len(set(names)) < len(names):
+        return file.chunks(), 1
+    ending = "\r\n" if b"\r\n" in file.start else "\n"
+    between = [*(member[1] for member in members), first[members[-1].end() :] + ending]
+    seen |= dict.fromkeys(names)
+    kinds = Layout(names, file).kinds()
+    splitter = _core.Splitter(",", ".", kinds, 1)
+    texts: list[list[str]] = [[] for _ in names]
+    blocks = file.blocks()
+    for block in blocks:
+        line = splitter.next_line
+        if not splitter.split_records(block, between):
+            return chain([block], blocks), line
+        yield Rows(seen | cells_in(splitter, names, kinds, texts), splitter.lines())
+    return blocks, splitter.next_line
 
 
 def _flattened(record: Record) -> Record:
@@ -48,11 +81,13 @@ def _flattened(record: Record) -> Record:
     return flat
 
 
-def _records(file: InputFile) -> Iterator[tuple[list[Record], list[int]]]:
+def _records(
+    file: InputFile, chunks: Iterator[bytes], line: int
+) -> Iterator[tuple[list[Record], list[int]]]:
     """Objects with their lines, a chunk of the file at a time."""
     decode = json.JSONDecoder().raw_decode
-    text, line, brackets = "", 1, 0
-    for chunk in chain(file.chunks(), [b""]):
+    text, brackets = "", 0
+    for chunk in chain(chunks, [b""]):
         text += chunk.decode()
         records: list[Record] = []
         lines: list[int] = []

@@ -75,7 +75,7 @@ def coded(column: Any) -> Coded:
         return column
     if isinstance(column, np.ndarray) and column.dtype.kind in "iufbM":
         values, codes = _distinct(column)
-        return Coded(codes, [text_of(value) for value in values])
+        return Coded(codes, list(map(str if column.dtype.kind in "iu" else text_of, values)))
     cells = column.tolist() if isinstance(column, np.ndarray) else column
     types = set(map(type, cells))
     if not (types <= {str} or types <= {int}):
