@@ -65,7 +65,10 @@ def bind(component: Running, entry: Mapping[str, Any]) -> Bound:
 
         def call(states: Records, ticks: Records, out: Records) -> str | None:
             try:
-                result = method(learned, states, ticks) if takes_ticks else method(learned, states)
+                if takes_ticks:
+                    result = method(learned, states, ticks)
+                else:  # how often a label is asked for must not change it
+                    result = method(learned, states.copy())
             except Exception as error:
                 return f"raised {failure(error, method.__module__)}"
             try:

@@ -1,0 +1,83 @@
+"""Every built-in, found from the registry, against the checks that plugins get."""
+
+import json
+import os
+
+import pandas as pd
+import pytest
+from sklearn.mixture import GaussianMixture
+
+import offpath
+from live.rig import MOSQUITTO, Broker, until
+from offpath import testing
+from offpath.registry import HOOKS
+
+REGISTRY = offpath.Registry(installed=False)
+TABLE = pd.DataFrame({"track_id": [1, 1, 2], "t": [0, 1, 0], "x": [1.5, 2, 3], "y": [4, 5, 6]})
+SAMPLES = {
+    "csv": TABLE.to_csv(index=False),
+    "json": TABLE.to_json(orient="records", lines=True),
+    "parquet": TABLE.to_parquet(),
+    "mot": "1,3,10,20,4,10,1,-1,-1,-1\n2,3,11,21,4,10,1,-1,-1,-1\n",
+    "eth": "0 3 12 0 30 1 0 1\n1 3 13 0 31 1 0 1\n",
+    "stanford-drone": '3 10 20 14 30 0 0 0 0 "Biker"\n3 11 21 15 31 1 0 1 1 "Biker"\n',
+    "cvat": '<annotations><track id="3" label="cart">\n'
+    '<box frame="0" outside="0" xtl="1" ytl="2" xbr="4" ybr="3"/></track></annotations>',
+    "cvml": '<dataset><frame number="0"><objectlist>\n'
+    '<object id="3"><box xc="1" yc="2" w="4" h="1"/></object></objectlist></frame></dataset>',
+}
+
+
+def classes(*roles):
+    found = [entry.cls for role in roles for entry in REGISTRY.entries(role)]
+    return pytest.mark.parametrize("cls", found, ids=lambda cls: cls.name)
+
+
+def test_every_kind_has_a_contract():
+    assert set(testing.CONTRACTS) == set(HOOKS)
+
+
+@classes(*(role for role in HOOKS if role not in ("reader", "sink")))
+def test_a_component(cls):
+    testing.check(cls())
+
+
+def test_the_adapter_for_outlier_estimators_breaks_only_the_promise_to_be_saved():
+    with pytest.raises(testing.ContractError) as failure:
+        testing.check(offpath.OutlierDetector(estimator=GaussianMixture(2)))
+    assert list(failure.value.breaches) == ["saved"]
+
+
+@classes("reader")
+def test_a_reader(cls, tmp_path):
+    sample, content = tmp_path / f"sample{cls.suffixes[0]}", SAMPLES[cls.name]
+    sample.write_bytes(content if isinstance(content, bytes) else content.encode())
+    testing.check(cls(), sample=sample)
+
+
+@pytest.fixture
+def file_sink(tmp_path):
+    path = tmp_path / "events.jsonl"
+    return {"path": path}, lambda: map(json.loads, path.read_bytes().splitlines())
+
+
+@pytest.fixture
+def mqtt_sink(tmp_path):
+    if not MOSQUITTO:
+        (pytest.fail if os.getenv("CI") else pytest.skip)("mosquitto is not installed")
+    broker = Broker(tmp_path)
+    client = broker.client("#")
+
+    def arrived():
+        client.publish("mark", "{}", qos=1)  # it comes back after all that the broker had taken
+        until(lambda: ("mark", {}) in client.received)
+        return [event for topic, event in client.received if topic == "events"]
+
+    yield {"url": f"{broker.url}/events"}, arrived
+    broker.stop()
+
+
+@classes("sink")
+def test_a_sink(cls, request):
+    parameters, arrived = request.getfixturevalue(f"{cls.name}_sink")
+    testing.check(cls(**parameters), received=lambda: [event["track_id"] for event in arrived()])
