@@ -59,6 +59,7 @@ struct BoundMonitor {
     rows.clear();
     const double* p = places.data();
     for (py::ssize_t i = 0; i < count; ++i, p += boxes ? 4 : 2) {
+      if (boxes && names[i] == "-1") continue;  // a box that the tracker has not confirmed
       rows.push_back(
           {names[i], time_at(i),
            boxes ? anchor_point(p[0], p[1], p[2], p[3], frame.anchor) : Position{p[0], p[1]}});

@@ -127,6 +127,7 @@ void bind_watch(py::module_& module) {
 void bind_stream(py::module_& module) {
   bind_parser(module);
   bind_watch(module);
+  module.def("units_in_a_second", &units_in_a_second);
 }
 
 }  // namespace offpath::bindings

@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Input that cannot be used. The message says where, what was found and what to do."""
 
 
+class NoTracksError(InputError):
+    """Input that is sound, but has no track of the camera and classes that were asked for."""
+
+
 class ModelError(InputError):
     """A model file that is cut, altered, too new or inconsistent."""
 

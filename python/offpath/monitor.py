@@ -2,7 +2,7 @@
 
 import threading
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import Any
 
 import numpy as np
@@ -89,7 +89,7 @@ class Monitor:
             )
         return frame
 
-    def end(self, ids: ArrayLike) -> list[Event]:
+    def end(self, ids: ArrayLike | Set[Any]) -> list[Event]:
         """Ends these tracks now, without waiting for the timeout."""
         with self._lock:
             self._core.end(_ids(ids))
@@ -142,11 +142,11 @@ def _warn(complaint: str | None) -> None:
         warnings.warn(complaint, OffpathWarning, stacklevel=3)
 
 
-def _ids(ids: ArrayLike) -> Ints | list[str]:
+def _ids(ids: Any) -> Ints | list[str]:
     array = np.asarray(ids)
     if array.dtype.kind in "iu":
         return array if array.ndim == 1 else array.ravel()
-    given = np.asarray(ids, object).ravel().tolist()
+    given = ids if isinstance(ids, Set) else np.asarray(ids, object).ravel().tolist()
     return [i if type(i) is str else _spelt(i) for i in given]
 
 

@@ -105,14 +105,18 @@ def test_a_rerun_does_only_what_is_missing_or_out_of_date(folder, capfd):
     assert offpath.load(path).false_alarm_rate == moved.false_alarm_rate
 
 
-def test_a_bad_file_stops_no_other(folder, finished, capfd):
+def test_a_bad_file_stops_no_other_and_a_quiet_day_is_no_fault(folder, finished, capfd):
     shutil.rmtree(folder / "scores")
+    (folder / "archive/north/sunday.csv").write_text("track_id,t,x,y\n")
+    (folder / "archive/south/classless.csv").write_text("track_id,t,x,y\n1,2,3,4\n")
     (folder / "archive/north/monday.csv").write_text("track_id,t,x,y\n1,2,three,4\n")
     assert fleet(folder, "--jobs", 1) == 2
     assert "north failed" in (log := capfd.readouterr().err)
     assert "three" in log
+    assert log.count("no column of object classes") == 2
     expected = outputs(finished)
-    del expected["scores/north/monday.csv"]
+    header = expected.pop("scores/north/monday.csv").splitlines(keepends=True)[0]
+    expected["scores/north/sunday.csv"] = header
     assert outputs(folder) == expected
 
 

@@ -9,6 +9,7 @@ import pytest
 
 import offpath
 from live.rig import csv_of
+from live.vendors import frigate
 from offpath import _core
 
 
@@ -67,6 +68,14 @@ def test_a_bad_file_gets_one_message_and_no_events(run, model_file, morning, spo
     assert (done.status, done.out, done.log.count("\n")) == (2, "", 1)
     assert words in done.log
     assert "rows.csv" in done.log
+
+
+def test_a_file_of_messages_is_checked_whole_too(run, model_file):
+    message = json.dumps(frigate("end", [[[15, 1], 100]]))
+    (path := model_file.with_name("events.jsonl")).write_text(f"{message}\n{message[:50]}")
+    done = run(model_file, path)
+    assert (done.status, done.out) == (2, "")
+    assert "events.jsonl, line 2" in done.log
 
 
 def test_a_cut_model_is_refused(run, model_file, morning):

@@ -72,15 +72,19 @@ sinks:
         ("gate", "vehicle", False),
     }
     assert json.loads(status.read_text())["passed_over"] == 16
+    log = "".join(running.log)
+    assert log.count("camera 'garden'") == log.count("class is 'Dog'") == 1
 
 
 def test_someone_stationary_raises_an_alert_with_no_further_message(
-    broker, watch, model_file, lobby_model
+    broker, watch, tmp_path, lobby_tracks
 ):
+    model = offpath.fit(lobby_tracks[:100], {"detectors": {"dwell": {}}}, false_alarm_rate=0.1)
+    model.save(model_file := tmp_path / "dwell.offpath")
     path = [[[15 + x, 0.5 + 0.7 * x], 100 + x] for x in range(6)]
     for_ever = [("a", t, *point) for point, t in path]
     for_ever += [("a", t, *path[-1][0]) for t in range(106, 300)]
-    monitor = lobby_model.monitor()
+    monitor = model.monitor()
     due = next(e.t for n, t, *xy in for_ever for e in monitor.update(t, [n], [xy]))
     client, running = broker.client(), watch(model_file, f"{broker.url}/frigate/events")
     running.says("listening")

@@ -53,6 +53,7 @@ FORMS = {
     "text ids": lambda m, n, ids, xy: m.update(n / 10, list(map(str, ids)), xy.tolist()),
     "float ids": lambda m, n, ids, xy: m.update(n / 10, ids.astype(np.float32), xy),
     "boxes": lambda m, n, ids, xy: m.update(n / 10, ids, boxes(xy)),
+    "unconfirmed": lambda m, n, ids, xy: m.update(n / 10, [*ids, -1], detections(ids, xy).xyxy),
     "frame": lambda m, n, ids, xy: m.update(ids, xy, frame=n),
     "keywords": lambda m, n, ids, xy: m.update(frame=np.full(len(ids), n), ids=ids, xy=xy),
     "supervision": lambda m, n, ids, xy: m.update(n / 10, detections(ids, xy)),
@@ -79,6 +80,13 @@ def test_a_frame_with_no_tracks_lets_time_pass(lobby_model, nothing):
     monitor.update(0, [7], [[15, 1]])
     assert monitor.update(1, *nothing) == []
     assert [event.event for event in monitor.update(1000, *nothing)] == ["end"]
+
+
+@pytest.mark.parametrize("ids", [7, "7", [7, 9], {7}, {7: None}.keys()])
+def test_a_track_can_be_ended_at_once(lobby_model, ids):
+    monitor = lobby_model.monitor()
+    monitor.update(0, [7, 8], [[15, 1], [14, 1]])
+    assert [event.track_id for event in monitor.end(ids)] == ["7"]
 
 
 def test_only_the_classes_that_the_model_learned_are_judged(lobby_model):

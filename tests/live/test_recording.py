@@ -41,6 +41,14 @@ def test_ids_stay_unique_across_restarts_and_a_power_cut(watch, tmp_path):
     assert "\n=" not in target.read_text()
 
 
+def test_a_first_step_that_is_far_too_short_does_not_shred_the_recording(watch, tmp_path):
+    rows = [(1, 0, 0, 0), (1, 0.001, 0, 0)] + [
+        (n, 50 * n + t, 0, t) for n in (1, 2) for t in range(20)
+    ]
+    record(watch, tmp_path / "week.csv", csv_of(rows))
+    assert np.diff(offpath.read_tracks(tmp_path / "week.csv").offsets)[-1] == 20
+
+
 def test_a_camera_cannot_name_a_file_outside_the_folder(watch, tmp_path):
     rows = [(1, 0, 0, 0, camera) for camera in ("..", "../out", "/abs", "a" * 255, "hall")]
     record(watch, tmp_path / "in" / "week", csv_of(rows, "track_id,t,x,y,camera"))

@@ -22,13 +22,13 @@ if TYPE_CHECKING:
 FOR_STREAMS = {"fps", "columns", "anchor", "camera", "object_class"}
 STREAM_FORMATS = "csv", "json", "jsonl", "frigate", "deepstream"
 MISHAPS = (
-    *("malformed", "oversized", "overrun", "late", "refused", "unrouted", "faults"),
+    *("malformed", "oversized", "overrun", "late", "refused", "faults"),
     *("unrecorded", "undelivered"),
 )
 
 
 @click.command()
-@click.argument("what", metavar="MODEL_OR_FLEET")
+@click.argument("what", metavar="MODEL_OR_FLEET", required=False)
 @click.argument("source", metavar="[SOURCE]", required=False)
 @rate_option
 @click.option(
@@ -67,7 +67,7 @@ def watch(what: str | None, source: str | None, reading: dict[str, Any], **optio
 
     if options["record"] and what and not source and (what == "-" or "://" in what):
         what, source = None, what
-    if what and (what == "-" or "://" in what):
+    if not (what or options["record"]) or what == "-" or "://" in (what or ""):
         raise InputError("give a model before the source, or --record PATH to only record it.")
     if reading.get("format") in STREAM_FORMATS[3:] or (
         reading.get("format") in STREAM_FORMATS and not _is_finished(source)
@@ -95,6 +95,8 @@ def watch(what: str | None, source: str | None, reading: dict[str, Any], **optio
             else:
                 service.follow_pipe(source or "-")
     click.echo(_summary(service.counters()), err=True)
+    if whole and service.stopped_by:  # a file that was not read to its end
+        raise click.Abort
 
 
 def _is_finished(source: str | None) -> bool:

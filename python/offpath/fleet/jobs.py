@@ -7,18 +7,24 @@ matches is done, so a rerun does only what is missing or out of date.
 import glob
 import hashlib
 import json
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 import offpath
-from offpath.errors import InputError, OffpathWarning
+from offpath.errors import InputError, NoTracksError, OffpathWarning
 from offpath.files import replacing
 from offpath.fleet.loading import Member
 from offpath.live.plan import rate_with_feedback
 from offpath.settings import InputSettings
+
+# Warnings, and the limit on BLAS threads that makes fits repeatable, belong to a whole process.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ class Job:
         return Outcome(self.member.title, self.output, state, message)
 
     def run(self, threads: int) -> Outcome:
-        with warnings.catch_warnings(record=True) as caught:
+        with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", OffpathWarning)
             try:
                 digest = self.digest()  # first, so that a file which grows meanwhile is done again
@@ -83,7 +89,7 @@ class Job:
         raise NotImplementedError
 
     def _reading(self, settings: InputSettings) -> dict[str, Any]:
-        """Arguments of `read_tracks`. Files with no column of cameras or classes are read whole."""
+        """Arguments of `read_tracks`. A file with no column of cameras is read whole."""
         member = self.member
         chosen = replace(
             settings,
@@ -91,7 +97,7 @@ class Job:
             object_class=member.classes or settings.object_class,
             fps=member.settings.fps or settings.fps,
         )
-        return {"settings": chosen}
+        return {"settings": chosen, "object_class": member.classes if member.shares_files else None}
 
 
 class Fit(Job):
@@ -126,5 +132,12 @@ class Score(Job):
                 unusual += int(results["unusual"].sum())
                 yield dict(results)
 
-        write_table(self.output, batches())
+        try:
+            write_table(self.output, batches())
+        except NoTracksError as error:  # a quiet day
+            warnings.warn(str(error), OffpathWarning, stacklevel=1)
+            nobody = offpath.Tracks(
+                np.empty(0, object), np.zeros(1, int), np.empty(0), np.empty((0, 2))
+            )
+            model.score(nobody).save(self.output)
         return f"{written:,} tracks, {unusual:,} unusual"

@@ -30,6 +30,8 @@ class Member:
     settings: Settings
     """Its patterns are relative to `folder`, whose own name is no pattern. Its paths are whole."""
     folder: Path
+    shares_files: bool = False
+    """Whether another class of its camera has the same tracks, which a column must tell apart."""
 
     @property
     def title(self) -> str:
@@ -86,7 +88,16 @@ def load_fleet(
         if name in chosen
         for member in _members(name, camera, defaults, folder)
     ]
-    return Fleet(members, _within(folder, written.sources), _within(folder, written.sinks))
+    # A broker disconnects a client when another comes with its id.
+    part = "".join(f"-{pattern}" for pattern in cameras)
+    sources = [
+        source.model_copy(update={"client_id": source.client_id and source.client_id + part})
+        for source in written.sources
+        if source.camera in chosen or source.camera not in written.cameras
+    ]
+    if written.sources and not sources:
+        raise InputError(f"{path} has no source for {', '.join(sorted(chosen))}.")
+    return Fleet(members, _within(folder, sources), _within(folder, written.sinks))
 
 
 def _members(name: str, camera: Camera, defaults: Settings, folder: Path) -> list[Member]:
@@ -109,7 +120,11 @@ def _members(name: str, camera: Camera, defaults: Settings, folder: Path) -> lis
             values["pipeline"] = str(folder / values["pipeline"])
         classes = tuple(own.includes or [group]) if own else ()
         members.append(Member(name, group, classes, Settings.model_construct(**values), folder))
-    return members
+    files = [(member.settings.train, member.settings.archive) for member in members]
+    return [
+        dataclasses.replace(member, shares_files=files.count(own) > 1)
+        for member, own in zip(members, files, strict=True)
+    ]
 
 
 def _filled(value: Any, names: dict[str, str]) -> Any:

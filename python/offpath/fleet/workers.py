@@ -1,13 +1,17 @@
 """Running jobs on this machine's processes, or on a dask.distributed cluster."""
 
+import os
+import signal
+import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
 from typing import Any
 
 from offpath.compiled import thread_count
-from offpath.errors import InputError
+from offpath.errors import InputError, OffpathWarning
 from offpath.fleet.jobs import Job, Outcome
 
 ATTEMPTS = 3
@@ -53,7 +57,23 @@ class LocalWorkers:
 
 
 def _pool() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, get_context("spawn"))
+    return ProcessPoolExecutor(1, get_context("spawn"), _end_with_parent)
+
+
+def _end_with_parent() -> None:
+    def follow() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=follow, daemon=True).start()
+
+
+def _run_on_cluster(job: Job) -> Outcome:
+    from distributed import get_worker
+
+    return job.run(get_worker().state.nthreads)
 
 
 class ClusterWorkers:
@@ -69,9 +89,12 @@ class ClusterWorkers:
             self._client = self._dask.Client(scheduler, timeout=10, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"cannot reach the scheduler at {scheduler}: {error}") from None
+        if not self._client.nthreads():
+            message = f"the scheduler at {scheduler} has no workers yet. Waiting for one."
+            warnings.warn(message, OffpathWarning, stacklevel=2)
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Outcome]:
-        by_future = {self._client.submit(job.run, 1, pure=False): job for job in jobs}
+        by_future = {self._client.submit(_run_on_cluster, job, pure=False): job for job in jobs}
         for future in self._dask.as_completed(by_future, loop=self._client.loop):
             job = by_future.pop(future)
             try:

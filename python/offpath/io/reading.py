@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from offpath.arrays import Ints, Texts, offsets_of
-from offpath.errors import InputError, suggest
+from offpath.errors import InputError, NoTracksError, suggest
 from offpath.io.formats import Formats, rereadable, rows_of
 from offpath.io.grouping import BATCH_ROWS, RowStore, natural_order
 from offpath.io.intake import Intake, Roster, several_cameras
@@ -135,7 +135,7 @@ def _with_tracks(rosters: list[Roster]) -> list[Roster]:
         if not roster.lengths.any():
             problem = f"there are no tracks{' of ' * bool(roster.lacks)}{roster.lacks}"
             if not filled:
-                raise roster.source.error(problem)
+                raise NoTracksError(roster.source.error(problem))
             roster.source.note(problem)
     return filled
 

@@ -27,7 +27,7 @@ def is_vendor_message(start: bytes) -> bool:
         first = json.loads(start.partition(b"\n")[0])
     except (ValueError, RecursionError):
         return False
-    return isinstance(first, dict) and ("after" in first or "objects" in first)
+    return isinstance(first, dict) and ("after" in first or {"objects", "sensorId"} <= first.keys())
 
 
 class Messages:

@@ -40,6 +40,9 @@ class DeepStream:
         objects = [fields for fields in objects if fields[0] not in UNTRACKED]
         ids = [name_of(fields[0], "an object's id") for fields in objects]
         boxes = numbers_of([fields[1:5] for fields in objects], 4, "a box")
+        labels = [fields[5] for fields in objects]
+        for label in filter(None, set(labels)):
+            name_of(label, "an object's label")
 
         last = self._sensors.get(camera)
         restarted = last is not None and frame < last.frame and stamp > last.stamp
@@ -52,5 +55,4 @@ class DeepStream:
         late = last is not None and frame <= last.frame and stamp <= last.stamp
         if not late and (last or len(self._sensors) < MOST_SENSORS):
             self._sensors[camera] = _Sensor(frame, stamp, origin)
-        labels = [fields[5] for fields in objects]
         return [Batch(camera, ids, np.full(len(ids), t), boxes, labels, restarted=restarted)]

@@ -20,7 +20,7 @@ from offpath.live.fields import name_of, numbers_of, seconds_of
 HOLD_STEP = 1.0  # seconds, as are the next three
 HOLD_DELAY = 2.0  # repeated points lag by this, so that a message under way is not made late
 HOLD_LIMIT = 75.0  # Frigate speaks of each object once a minute; without that, it has stopped
-MEMORY = 300.0  # of an object after its last message, and of a path before it
+MEMORY = 240.0  # of an object after its last message, and of a path before it; under the backstop
 MOST_OBJECTS = 100_000
 
 

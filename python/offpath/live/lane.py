@@ -6,6 +6,7 @@ from collections import Counter
 from offpath import _core
 from offpath.arrays import Floats
 from offpath.live.batch import Batch
+from offpath.live.clock import StreamClock
 from offpath.live.plan import Scene, rate_with_feedback
 from offpath.live.recording import Tape
 from offpath.live.reloading import differ_only_in_threshold
@@ -14,9 +15,6 @@ from offpath.mismatch import StreamSample
 from offpath.model import Model
 
 BACKSTOP = 300.0  # seconds, where the source says when tracks end
-GRACE = 1.0  # seconds of silence that do not count, for jitter on the way here
-PER_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9, "min": 1 / 60, "h": 1 / 3600, "days": 1 / 86400}
-USUAL_FPS = 25.0  # to time a silence where only frames are counted
 FAULT = b'{"event":"fault"'
 
 
@@ -37,8 +35,7 @@ class Lane:
         self._troubles, self._signals_ends = troubles, signals_ends
         self._prefix = f"{self.title}: " * bool(self.title)
         self._earlier: Counter[str] = Counter()  # under models that have been replaced
-        self._reported: Counter[str] = Counter()
-        self._t = self._heard_at = 0.0  # the stream's time and ours, at the last row
+        self._refusals_reported = 0
         self._model: Model | None = None
         self._monitor: _core.Monitor | None = None
         self._sample: StreamSample | None = None
@@ -60,10 +57,8 @@ class Lane:
             return b""
         lines = self.flush()
         self._earlier = self._monitored()
-        self._per_second = PER_SECOND.get(model.frame.time_unit, 1.0)
-        if model.frame.time_unit == "frames":
-            self._per_second = USUAL_FPS
-        backstop = BACKSTOP * self._per_second * self._signals_ends
+        self._clock = StreamClock(model.frame)
+        backstop = BACKSTOP if self._signals_ends else 0
         self._timeout = scene.timeout or max(model.frame.timeout, backstop)
         asked = scene.false_alarm_rate
         asked = asked if scene.rate_is_exact else rate_with_feedback(model, asked)
@@ -87,7 +82,7 @@ class Lane:
         if batch.restarted:
             self._monitor.flush()
         if batch.ids:
-            self._t, self._heard_at = t[-1], now
+            self._clock.hear(t[-1], now)
             count = self._monitor.update(t, batch.ids, xy)
             if self._sample.wanted:
                 self._complain(self._sample.add(t, batch.ids, xy))
@@ -102,8 +97,8 @@ class Lane:
         if not self._monitor:
             return b""
         self._report_refused(self._monitor)
-        if (silence := now - self._heard_at - GRACE) > 0:
-            self._monitor.expire(self._t + silence * self._per_second)
+        if (t := self._clock.in_silence(now)) is not None:
+            self._monitor.expire(t)
         return self._lines(self._monitor)
 
     def flush(self) -> bytes:
@@ -134,8 +129,8 @@ class Lane:
 
     def _report_refused(self, monitor: _core.Monitor) -> None:
         refused = self._earlier["refused"] + monitor.counters()["refused"]
-        if new := refused - self._reported["refused"]:
-            self._reported["refused"] = refused
+        if new := refused - self._refusals_reported:
+            self._refusals_reported = refused
             self._troubles.report(
                 "refused",
                 f"{self._prefix}{self.scene.max_tracks:,} tracks are live, so {new:,} rows of "

@@ -80,6 +80,10 @@ class _Visit:
     """The time and x of its first row."""
     t: float
 
+    def is_rewound(self, t: float, x: float) -> bool:
+        """Whether a row is from before its start, and no mere repeat of its first."""
+        return t <= self.first[0] < self.t and (t, x) != self.first
+
 
 class Tape:
     """The recording of one scene."""
@@ -119,14 +123,12 @@ class Tape:
                 self._visits, self._older = {}, self._visits
             if visit := self._older.pop(name, None):
                 self._visits[name] = visit
-        if (
-            visit is None
-            or abs(t - visit.t) > gap
-            or (t <= visit.first[0] < visit.t and (t, x) != visit.first)
-        ):
+        if visit and (step := t - visit.t) > 0:
+            # Gaps count too, within bounds, or a step that began too small could never grow.
+            usual = step if self._step == np.inf else self._step
+            self._step = 0.95 * usual + 0.05 * min(step, 20 * usual)
+        if visit is None or abs(t - visit.t) > gap or visit.is_rewound(t, x):
             serial = next(self._recorder.serials)
             visit = self._visits[name] = _Visit(f"{name[:48]}@{serial:012x}", (t, x), t)
-        elif (step := t - visit.t) > 0:
-            visit.t = t
-            self._step = step if self._step == np.inf else 0.95 * self._step + 0.05 * step
+        visit.t = max(visit.t, t)
         return visit.name

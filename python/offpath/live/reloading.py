@@ -1,5 +1,6 @@
 """A model file that may be replaced while it is in use."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from offpath.errors import InputError
@@ -43,6 +44,7 @@ class WatchedModel:
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+@lru_cache(maxsize=1)  # every lane of a model asks in turn
 def differ_only_in_threshold(one: Model, other: Model) -> bool:
     def the_rest(model: Model) -> bytes:
         rates = {"false_alarm_rate": None, "fitted_rate": None}

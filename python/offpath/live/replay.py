@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from offpath.errors import InputError
+from offpath.errors import InputError, NoTracksError
 from offpath.live.batch import Batch
 from offpath.live.decoding import ByteStream, Messages, is_vendor_message
 from offpath.live.plan import Scene
 from offpath.live.sources import CHUNK
+from offpath.live.troubles import Troubles
 from offpath.model import Model
 from offpath.settings import ROLES, InputSettings
 
@@ -29,14 +31,25 @@ def replay(
     if Path(path).is_file() and reading.keys() <= {"fps", "anchor", "camera", "object_class"}:
         with Path(path).open("rb") as file:
             first = file.readline(CHUNK)
+        if is_vendor_message(first):
+            for _ in _streamed(path, Messages(messages.new_parser, {}, _Unforgiving())):
+                pass
+            return _streamed(path, messages)
         # A file's track has the class that most of its rows give, which takes the whole file.
-        if is_vendor_message(first) or (not choosy and _is_plain(path, first, scenes, messages)):
-            stream = ByteStream(path, messages)
-            for data in _chunks(path):
-                yield from stream.feed(data, 0)
-            yield from stream.feed(b"", 0)
-            return
-    yield from _in_time_order(path, scenes, reading)
+        if not choosy and _is_plain(path, first, scenes, messages):
+            return _streamed(path, messages)
+    return _in_time_order(path, scenes, reading)
+
+
+class _Unforgiving(Troubles):
+    def report(self, kind: str, message: str, count: int = 1) -> bool:
+        raise InputError(message)
+
+
+def _streamed(path: str, messages: Messages) -> Iterator[Batch]:
+    stream = ByteStream(path, messages)
+    for data in chain(_chunks(path), [b""]):
+        yield from stream.feed(data, 0)
 
 
 def _chunks(path: str) -> Iterator[bytes]:
@@ -87,9 +100,7 @@ def _in_time_order(
         )
         try:
             read.append((scene, read_tracks(path, settings=settings, **reading)))
-        except InputError as error:  # of a fleet, a file may hold only a part
-            if "there are no tracks of" not in str(error):
-                raise
+        except NoTracksError as error:  # of a fleet, a file may hold only a part
             lacking.append(error)
     if not read:
         raise lacking[0]

@@ -79,7 +79,9 @@ class Service:
         read_pipe(path, self._new_messages(), self._inbox)
         self._follow()
         counters = self.counters()
-        if counters["malformed"] and not (counters["points"] or counters["recorded"]):
+        if counters["malformed"] and not any(
+            counters[n] for n in ("points", "recorded", "passed_over")
+        ):
             raise InputError("not one row could be read.")
 
     def follow_brokers(self, feeds: Sequence[Feed]) -> None:

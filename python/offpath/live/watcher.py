@@ -15,9 +15,10 @@ from offpath.live.troubles import Troubles, log
 from offpath.model import Model
 
 MOST_CAMERAS = 1_000  # that appear in a stream without being listed
+MOST_MENTIONS = 20
 LANE_COUNTERS = "points", "tracks", "live", "alerts", "faults", "late", "refused", "recorded"
 TROUBLES = (
-    *("malformed", "oversized", "overrun", "unrouted", "unrecorded"),
+    *("malformed", "oversized", "overrun", "unrecorded"),
     *("undelivered", "sink_failures", "bad_models"),
 )
 
@@ -33,6 +34,7 @@ class Watcher:
         self._by_camera: dict[str | None, list[Scene]] = {}
         self._lanes: dict[str, dict[str, Lane]] = {}
         self._passed_over = 0
+        self._mentioned: set[str] = set()
         for scene in scenes:
             if scene.model and scene.model not in self._models:
                 self._models[scene.model] = WatchedModel(scene.model, troubles, bool(scene.record))
@@ -54,8 +56,9 @@ class Watcher:
         """`now` is in seconds, on a clock that only runs forwards."""
         if not batch.camera and len(self._by_camera) == 1:
             batch.camera = next(iter(self._by_camera)) or ""
+        scenes = self._scenes_of(batch.camera)
         left = len(batch.ids)
-        for scene in self._by_camera.get(batch.camera) or self._for_unlisted(batch):
+        for scene in scenes:
             own = self._rows_of(scene, batch)
             left -= len(own.ids)
             lane = self._lanes.get(batch.camera, {}).get(scene.group)
@@ -63,35 +66,46 @@ class Watcher:
                 lane = self._open(scene, batch)
             if lane and (lines := lane.take(own, now)):
                 self._emit(lines)
-        self._passed_over += left
+        if left:
+            self._passed_over += left
+            self._mention(batch, scenes)
 
-    def _for_unlisted(self, batch: Batch) -> list[Scene]:
-        if None not in self._by_camera:
-            if not self._lanes and batch.ids:  # once some camera is served, others are no surprise
-                listed = ", ".join(map(str, self._by_camera))
-                found = f'of the camera "{batch.camera}"' if batch.camera else "that name no camera"
-                message = f"rows {found} are passed over. The cameras are: {listed}."
-                self._troubles.report("unrouted", message, len(batch.ids))
-            return []
-        if batch.camera not in self._lanes and len(self._lanes) >= MOST_CAMERAS:
-            message = f'there are over {MOST_CAMERAS:,} cameras, so "{batch.camera}" is refused.'
-            self._troubles.report("unrouted", message, len(batch.ids))
-            return []
-        return self._by_camera[None]
+    def _scenes_of(self, camera: str) -> list[Scene]:
+        has_room = camera in self._lanes or len(self._lanes) < MOST_CAMERAS
+        return self._by_camera.get(camera) or self._by_camera.get(None, []) * has_room
 
-    def _rows_of(self, scene: Scene, batch: Batch) -> Batch:
+    def _classes_of(self, scene: Scene) -> set[str]:
+        """Empty for all. Rows with no class go to a camera's only scene."""
         model = self.model_of(scene)
         wanted = scene.classes or (model.settings.object_class if model else ())
-        if not wanted or (batch.classes is None and not scene.group):
+        return {name.casefold() for name in wanted} | (
+            {""} if wanted and not scene.group else set()
+        )
+
+    def _rows_of(self, scene: Scene, batch: Batch) -> Batch:
+        if not (wanted := self._classes_of(scene)):
             return batch
-        if batch.classes is None:
-            if batch.ids:
-                message = f'{batch.camera} has "classes", but its rows have no object_class.'
-                self._troubles.report("unrouted", message, len(batch.ids))
-            return batch.only([])
-        folded = {name.casefold() for name in wanted} | (set() if scene.group else {""})
-        mine = {name for name in set(batch.classes) if name.casefold() in folded}
-        return batch.only([row for row, name in enumerate(batch.classes) if name in mine])
+        classes = batch.classes or [""] * len(batch.ids)
+        mine = {name for name in set(classes) if name.casefold() in wanted}
+        return batch.only([row for row, name in enumerate(classes) if name in mine])
+
+    def _mention(self, batch: Batch, scenes: list[Scene]) -> None:
+        """Says once what is passed over, since a misspelt name would look like a quiet scene."""
+        if len(self._mentioned) >= MOST_MENTIONS:
+            return
+        if scenes:
+            wanted = set().union(*map(self._classes_of, scenes))
+            others = sorted(
+                name for name in set(batch.classes or [""]) if name.casefold() not in wanted
+            )
+            news = [f"whose class is {name!r}" if name else "with no class" for name in others]
+        elif None in self._by_camera:
+            news = [f"of cameras past the limit of {MOST_CAMERAS:,}"]
+        else:
+            news = [f"of the camera {batch.camera!r}" if batch.camera else "that name no camera"]
+        for rows in [rows for rows in news if rows not in self._mentioned][:MOST_MENTIONS]:
+            self._mentioned.add(rows)
+            log.info("passing over rows %s.", rows)
 
     def _open(self, scene: Scene, batch: Batch) -> Lane:
         camera, model, target = batch.camera, self.model_of(scene), scene.record

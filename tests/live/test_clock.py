@@ -1,0 +1,26 @@
+"""The time of a silent stream."""
+
+from dataclasses import replace
+
+import pytest
+
+from offpath.live.clock import StreamClock
+
+
+@pytest.mark.parametrize(
+    ("unit", "heard", "gain"),
+    [
+        ("s", [(0, 0), (5000, 2)], 10),
+        ("ms", [(0, 0), (2000, 2)], 10_000),
+        ("frames", [(0, 0), (8, 2)], 40),
+        ("frames", [(0, 0), (90_000, 2)], 250),
+        ("frames", [(900, -7), (0, 0), (8, 2)], 40),
+    ],
+    ids=["seconds", "milliseconds", "slow frames", "a fast replay", "a restart"],
+)
+def test_ten_seconds_of_silence(lobby_model, unit, heard, gain):
+    clock = StreamClock(replace(lobby_model.frame, time_unit=unit, step=1))
+    for t, now in heard:
+        clock.hear(t, now)
+    assert clock.in_silence(2.5) is None
+    assert clock.in_silence(13) == heard[-1][0] + gain
