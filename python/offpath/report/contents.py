@@ -63,7 +63,7 @@ def contents(drawing: Drawing, tracks: Tracks | None, max_alerts: int, jobs: int
             activity["watched"] = said[activity["label"]]
         incidents = Incidents(model, tracks[results["unusual"]], jobs)
         document["watched"] = _watched(model, tracks, incidents) | {
-            "unusual": int(results["unusual"].sum()),
+            "unusual": int(np.count_nonzero(results["unusual"])),
             "incidents": [_incident(i, drawing) for i in incidents.worst(max_alerts)],
         }
     return document

@@ -15,6 +15,7 @@ from offpath.frame import Frame
 
 MARGIN = 0.05  # scene units
 LONGEST_SIDE = 1920  # pixels; a larger still is shrunk
+MOST_PIXELS = 64_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,8 @@ def _read_still(path: Path) -> Image.Image:
     with path.open("rb") as file:
         try:
             image = Image.open(file, formats=["JPEG", "PNG", "WEBP", "BMP", "TIFF"])
+            if image.width * image.height > MOST_PIXELS:
+                raise ValueError(f"it has over {MOST_PIXELS:,} pixels. Give a smaller copy.")
             upright = ImageOps.exif_transpose(image)
         except UnidentifiedImageError:
             raise InputError(f"{path} is not a JPEG, PNG, WebP, BMP or TIFF image.") from None

@@ -2,15 +2,20 @@
 
 function rocCard(detection) {
   const axis = (title) => ({ title, range: [0, 1], say: (value) => percent(value) });
-  const plot = chart("The ROC curve", axis("Normal tracks flagged"), axis("Unusual tracks flagged"), (at) => {
-    const curve = detection.roc.map((point) => at(...point));
-    return [
-      line([...curve, at(1, 0)], { class: "band" }),
-      line([at(0, 0), at(1, 1)], { class: "diagonal" }),
-      line(curve, { class: "curve" }),
-      dot(at(detection.false_alarms, detection.detections), 6, { class: "chosen" }),
-    ];
-  });
+  const plot = chart(
+    "The ROC curve",
+    axis("Normal tracks flagged"),
+    axis("Unusual tracks flagged"),
+    (at) => {
+      const curve = detection.roc.map((point) => at(...point));
+      return [
+        line([...curve, at(1, 0)], { class: "band" }),
+        line([at(0, 0), at(1, 1)], { class: "diagonal" }),
+        line(curve, { class: "curve" }),
+        dot(at(detection.false_alarms, detection.detections), 6, { class: "chosen" }),
+      ];
+    },
+  );
   const kinds = detection.auc_by_kind.map(([kind, auc]) => [kind, auc.toFixed(3)]);
   const note =
     `The threshold, at the dot, flags ${percent(detection.detections, 3)} of ` +
@@ -34,7 +39,11 @@ function confusionCard({ classes, confusion, accuracy }) {
   return card(
     `Activities: ${percent(accuracy, 4)} right`,
     `The confusion matrix of ${counted(sum(confusion.flat()), "labelled track")}.`,
-    html("div", { class: "scroller confusion", tabindex: 0, style: { "--classes": classes.length } }, matrix),
+    html(
+      "div",
+      { class: "scroller confusion", tabindex: 0, style: { "--classes": classes.length } },
+      matrix,
+    ),
   );
 }
 

@@ -21,7 +21,8 @@ function activityCard({ label, tracks, fields, watched }) {
     const style = { "--kind": seriesColour(index) };
     return html("span", { class: "kind", style }, `Field ${index + 1}: ${figure(speed)} ${unit}`);
   });
-  const note = watched != null && `${whole(watched)} of the ${counted(report.watched.tracks, "given track")}`;
+  const note =
+    watched != null && `${whole(watched)} of the ${counted(report.watched.tracks, "given track")}`;
   return card(html("bdi", {}, label), note, holder, html("p", { class: "tags" }, key));
 }
 
@@ -30,5 +31,8 @@ function showActivities() {
     ? "A track of each activity switches among a few vector fields, one to a colour. Arrows " +
       "stand where a field was used in training, and are longer where it is faster."
     : "The training tracks of each activity. This classifier has no vector fields.";
-  replace(byId("activities"), chapter("Activities", note, "large", report.activities.map(activityCard)));
+  replace(
+    byId("activities"),
+    chapter("Activities", note, "large", report.activities.map(activityCard)),
+  );
 }

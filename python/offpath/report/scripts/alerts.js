@@ -20,7 +20,11 @@ class AlertQueue {
       this.#filter("kind", "Any kind", kindsOf, spaced),
       this.#filter("place", "Any place", (incident) => [incident.from, incident.to]),
       this.#filter("label", "Any activity", (incident) => [incident.label]),
-      this.#filter("verdict", "Any verdict", verdictOf, sentence, ["not reviewed", "right", "wrong"]),
+      this.#filter("verdict", "Any verdict", verdictOf, sentence, [
+        "not reviewed",
+        "right",
+        "wrong",
+      ]),
     ];
     this.#listen();
     this.#apply();
@@ -55,7 +59,8 @@ class AlertQueue {
     const go = (to) => () => this.#choose(this.#shown[clamp(to, 0, this.#shown.length - 1)], true);
     const judge = (verdict) => () => event.repeat || this.verdicts.toggle(this.#chosen, verdict);
     const actions = { r: judge("right"), w: judge("wrong") };
-    if (!event.target.matches("input")) Object.assign(actions, { arrowdown: go(at + 1), arrowup: go(at - 1) });
+    if (!event.target.matches("input"))
+      Object.assign(actions, { arrowdown: go(at + 1), arrowup: go(at - 1) });
     if (event.target === byId("list")) Object.assign(actions, { home: go(0), end: go(Infinity) });
     if (!event.target.matches("button")) actions[" "] = () => this.replay.toggle();
     const action = actions[event.key.toLowerCase()];
@@ -79,7 +84,9 @@ class AlertQueue {
     const period = this.#period;
     this.#shown = this.incidents.filter((incident) => {
       const { track_id, description, label, alert_t: t } = incident;
-      const reasons = [incident, ...incident.alerts].map((one) => `${spaced(one.kind)} ${one.reason}`);
+      const reasons = [incident, ...incident.alerts].map(
+        (one) => `${spaced(one.kind)} ${one.reason}`,
+      );
       const words = [track_id, description, label, reasons, Object.values(incident.given)];
       const haystack = words.join(" ").toLowerCase();
       return (
@@ -88,7 +95,10 @@ class AlertQueue {
         this.filters.every((passes) => passes(incident))
       );
     });
-    replace(byId("list"), this.#shown.map((incident) => this.#rows.get(incident)));
+    replace(
+      byId("list"),
+      this.#shown.map((incident) => this.#rows.get(incident)),
+    );
     const [shown, listed] = [this.#shown.length, this.incidents.length];
     const when = period ? `, ${moment(period[0])} to ${moment(period[1])}` : ", worst first";
     const some = shown < listed ? `${whole(shown)} of ` : "";
@@ -108,7 +118,13 @@ class AlertQueue {
     return html(
       "li",
       { id: `alert-${rank}`, role: "option", "aria-selected": false, onclick },
-      html("div", {}, this.#kindTag(incident.kind), html("span", { class: "mark" }), html("span", { class: "rarity" }, severity(incident))),
+      html(
+        "div",
+        {},
+        this.#kindTag(incident.kind),
+        html("span", { class: "mark" }),
+        html("span", { class: "rarity" }, severity(incident)),
+      ),
       html("div", { class: "reason" }, sentence(incident.reason)),
       html(
         "div",

@@ -10,14 +10,31 @@ function rateCard(title, note, check) {
   });
   const lowest = Math.min(rows[0].rate, 1 / check.tracks) / 2.5;
   const share = (count) => Math.max(count / check.tracks, lowest); // a count of 0 sits on the axis
-  const highest = Math.max(...rows.map((row) => share(Math.max(row.flagged, row.most))), rows.at(-1).rate);
-  const decades = (low, high) => [1e-5, 1e-4, 0.001, 0.01, 0.1, 1].filter((v) => v >= low && v <= high);
-  const logarithmic = { warp: Math.log, say: (value) => (value === lowest ? "none" : percent(value)) };
+  const highest = Math.max(
+    ...rows.map((row) => share(Math.max(row.flagged, row.most))),
+    rows.at(-1).rate,
+  );
+  const decades = (low, high) =>
+    [1e-5, 1e-4, 0.001, 0.01, 0.1, 1].filter((v) => v >= low && v <= high);
+  const logarithmic = {
+    warp: Math.log,
+    say: (value) => (value === lowest ? "none" : percent(value)),
+  };
   const [first, last] = [rows[0].rate, rows.at(-1).rate];
   const plot = chart(
     `${title}: the asked rate against the share flagged`,
-    { ...logarithmic, title: "Asked rate", range: [first / 1.15, last * 1.15], ticks: decades(first, last) },
-    { ...logarithmic, title: "Share flagged", range: [lowest, highest * 1.2], ticks: [lowest, ...decades(2 * lowest, highest)] },
+    {
+      ...logarithmic,
+      title: "Asked rate",
+      range: [first / 1.15, last * 1.15],
+      ticks: decades(first, last),
+    },
+    {
+      ...logarithmic,
+      title: "Share flagged",
+      range: [lowest, highest * 1.2],
+      ticks: [lowest, ...decades(2 * lowest, highest)],
+    },
     (at) => {
       const edge = (name) => rows.map((row) => at(row.rate, share(row[name])));
       return [
@@ -30,7 +47,9 @@ function rateCard(title, note, check) {
   const figures = table(
     ["Asked", "Flagged", "Share", "By chance", ""],
     rows.map((row) => [
-      row.rate === report.rate ? html("strong", {}, `${percent(row.rate, 3)} (set)`) : percent(row.rate, 3),
+      row.rate === report.rate
+        ? html("strong", {}, `${percent(row.rate, 3)} (set)`)
+        : percent(row.rate, 3),
       whole(row.flagged),
       percent(row.flagged / check.tracks),
       `${whole(row.least)} to ${whole(row.most)}`,

@@ -42,11 +42,20 @@ function chart(description, x, y, marks) {
   const holder = html("div", { class: "canvas chart" });
   responsive(holder, (width, height) => {
     const [left, right, top, bottom] = [58, width - 14, 12, height - 40];
-    const [toX, toY] = [scale(x.range, [left, right], x.warp), scale(y.range, [bottom, top], y.warp)];
+    const [toX, toY] = [
+      scale(x.range, [left, right], x.warp),
+      scale(y.range, [bottom, top], y.warp),
+    ];
     const middle = (top + bottom) / 2;
     const axes = [
       (y.ticks ?? roundTicks(y.range, 5, y.step)).map((value) => [
-        line([[left, toY(value)], [right, toY(value)]], { class: "grid" }),
+        line(
+          [
+            [left, toY(value)],
+            [right, toY(value)],
+          ],
+          { class: "grid" },
+        ),
         text([left - 8, toY(value) + 4], y.say(value), "end"),
       ]),
       (x.ticks ?? roundTicks(x.range, (right - left) / 50, x.step)).map((value) =>

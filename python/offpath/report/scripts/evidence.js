@@ -12,12 +12,18 @@ function level(score) {
 }
 
 /** The index of the last value that is not above `age`, in a rising list. */
-const latest = (ages, age) => Math.max(ages.findLastIndex((value) => value <= age), 0);
+const latest = (ages, age) =>
+  Math.max(
+    ages.findLastIndex((value) => value <= age),
+    0,
+  );
 
 /** What counts of a channel: its peak since the fused score last fell, as an incident ended. */
 function runningPeaks(scores, fused) {
   let peak = 0;
-  return scores.map((score, tick) => (peak = Math.max(fused[tick] < fused[tick - 1] ? 0 : peak, score)));
+  return scores.map(
+    (score, tick) => (peak = Math.max(fused[tick] < fused[tick - 1] ? 0 : peak, score)),
+  );
 }
 
 class EvidenceChart {
@@ -70,7 +76,11 @@ class EvidenceChart {
     const ticks = roundTicks([0, length / unit], width / (30 + 5 * unitName.length))
       .filter((count) => this.x(count * unit) < width - 20)
       .map((count) =>
-        text([this.x(count * unit), height - 7], count ? figure(count, 3) : `0 ${unitName}`, count ? "middle" : "start"),
+        text(
+          [this.x(count * unit), height - 7],
+          count ? figure(count, 3) : `0 ${unitName}`,
+          count ? "middle" : "start",
+        ),
       );
     const description = `The evidence against track ${incident.track_id} over time`;
     const picture = svg(
@@ -94,19 +104,41 @@ class EvidenceChart {
   #lane(name, series, start, height) {
     const [top, bottom] = [start + HEADING, start + height - 4];
     const y = (score) => bottom - level(score) * (bottom - top);
-    const upright = (x, attributes) => line([[x, top], [x, bottom]], attributes);
+    const upright = (x, attributes) =>
+      line(
+        [
+          [x, top],
+          [x, bottom],
+        ],
+        attributes,
+      );
     this.cursor.append(upright(0, { class: "cursor" }));
     const { tick_ages: ages, scores: fused } = this.incident;
     const xs = ages.map(this.x);
     const curves = series.map(({ scores, colour }) => {
       const peaks = runningPeaks(scores, fused).map(y);
-      const steps = xs.flatMap((x, tick) => [[x, peaks[tick - 1] ?? bottom], [x, peaks[tick]]]);
-      const bars = xs.map((x, tick) => through([[x, bottom], [x, y(scores[tick])]])).join("");
+      const steps = xs.flatMap((x, tick) => [
+        [x, peaks[tick - 1] ?? bottom],
+        [x, peaks[tick]],
+      ]);
+      const bars = xs
+        .map((x, tick) =>
+          through([
+            [x, bottom],
+            [x, y(scores[tick])],
+          ]),
+        )
+        .join("");
       const barWidth = clamp(this.width / xs.length / 2, 1, 4);
       return [
         scores === fused
           ? line([...steps, [xs.at(-1), bottom]], { class: "under" })
-          : svg("path", { d: bars, class: "bars", "stroke-width": barWidth, style: { stroke: colour } }),
+          : svg("path", {
+              d: bars,
+              class: "bars",
+              "stroke-width": barWidth,
+              style: { stroke: colour },
+            }),
         line(steps, { class: "curve", style: { stroke: colour } }),
       ];
     });
@@ -121,7 +153,13 @@ class EvidenceChart {
       text([0, start + 14], [svg("tspan", { class: "name" }, name), key]),
       svg("rect", { y: top, width: this.width, height: bottom - top, rx: 3 }),
       curves,
-      line([[0, middle], [this.width, middle]], { class: "threshold" }),
+      line(
+        [
+          [0, middle],
+          [this.width, middle],
+        ],
+        { class: "threshold" },
+      ),
       this.incident.alerts.map(({ age }) => upright(this.x(age), { class: "alert-moment" })),
     );
   }

@@ -31,7 +31,10 @@ class Labels {
     const words = shortened(name, LONGEST_LABEL);
     const [w, h] = [ruler.measureText(words).width + 12, LABEL_HEIGHT];
     const [x, y] = [(left + right - w) / 2, (top + bottom - h) / 2];
-    const [above, below] = [[x, top - h - 3], [x, bottom + 3]];
+    const [above, below] = [
+      [x, top - h - 3],
+      [x, bottom + 3],
+    ];
     const outwards = y < this.height / 2 ? [above, below] : [below, above];
     const beside = [...outwards, [right + 3, y], [left - w - 3, y]];
     // Beside a wide region, a name would seem to belong to its neighbour.

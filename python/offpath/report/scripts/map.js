@@ -31,7 +31,9 @@ function arrowhead(behind, tip, size) {
 function density({ share, outline }) {
   if (share === null) return 1;
   const corners = paired(outline);
-  const twice = sum(corners.map(([x, y], i) => x * corners.at(i - 1)[1] - y * corners.at(i - 1)[0]));
+  const twice = sum(
+    corners.map(([x, y], i) => x * corners.at(i - 1)[1] - y * corners.at(i - 1)[0]),
+  );
   return (share * scene.width * scene.height) / (3 * Math.abs(twice) + 1);
 }
 
@@ -61,7 +63,11 @@ class SceneMap {
   /** The fewer the tracks, the stronger each is. */
   tracks(paths = scene.tracks) {
     const style = { "stroke-opacity": clamp(3.2 / Math.sqrt(paths.length), 0.1, 0.4) };
-    return svg("g", { class: "tracks", style }, paths.map((path) => line(this.points(path))));
+    return svg(
+      "g",
+      { class: "tracks", style },
+      paths.map((path) => line(this.points(path))),
+    );
   }
 
   /** Its width is in proportion to its use. */
@@ -69,13 +75,17 @@ class SceneMap {
     const points = this.points(route.path);
     const use = route.share / scene.routes[0].share;
     const width = 1 + (Math.min(this.width, 900) / 100) * use;
-    const heads = (use > 0.25 ? [0.35, 0.75] : [0.6]).map((along) => Math.floor(along * points.length));
+    const heads = (use > 0.25 ? [0.35, 0.75] : [0.6]).map((along) =>
+      Math.floor(along * points.length),
+    );
     return svg(
       "g",
       { class: "route", style: { "--strength": clamp(0.2 + 2 * use, 0, 1) } },
       svg("title", {}, `${route.origin} → ${route.destination}: ${percent(route.share)}`),
       line(points, { class: "way", "stroke-width": width }),
-      heads.map((at) => line(arrowhead(points[at - 1], points[at], 5 + width / 4), { class: "head" })),
+      heads.map((at) =>
+        line(arrowhead(points[at - 1], points[at], 5 + width / 4), { class: "head" }),
+      ),
     );
   }
 
@@ -93,7 +103,10 @@ class SceneMap {
     const named = new Set();
     return areas
       .toSorted((a, b) => rank(b) - rank(a))
-      .filter(({ name, role }) => !named.has(name) && (role === "zone" || named.size < most) && named.add(name))
+      .filter(
+        ({ name, role }) =>
+          !named.has(name) && (role === "zone" || named.size < most) && named.add(name),
+      )
       .map((area) => this.labels.place(area.name, this.points(area.outline), area.role));
   }
 
@@ -116,7 +129,15 @@ class SceneMap {
     const [left, right, y] = [16, 16 + length / perPixel, this.height - 14];
     this.labels.taken.push([0, y - 24, right + 4, this.height]);
     return [
-      line([[left, y - 4], [left, y], [right, y], [right, y - 4]], { class: "scale-bar" }),
+      line(
+        [
+          [left, y - 4],
+          [left, y],
+          [right, y],
+          [right, y - 4],
+        ],
+        { class: "scale-bar" },
+      ),
       text([(left + right) / 2, y - 7], `${figure(length)} ${report.distance_unit}`, "middle"),
     ];
   }

@@ -84,18 +84,32 @@ class Replay {
     for (const point of this.points) map.labels.keepClear(point, 5);
     const pins = incident.alerts.map(({ age, kind }) => {
       const [x, y] = this.#at(age);
-      const label = map.labels.place(spaced(kind), [[x - 11, y - 11], [x + 11, y + 11]], "alert");
+      const label = map.labels.place(
+        spaced(kind),
+        [
+          [x - 11, y - 11],
+          [x + 11, y + 11],
+        ],
+        "alert",
+      );
       return [dot([x, y], 11, { class: "pin" }), label];
     });
     const named = ({ name, role }) =>
-      role === "zone" || (role === "entry" ? incident.from : role === "exit" && incident.to) === name;
+      role === "zone" ||
+      (role === "entry" ? incident.from : role === "exit" && incident.to) === name;
     const areas = scene.areas.filter(named);
     this.before = line([], { class: "trail" });
     this.after = line([], { class: "trail alerted" });
     this.marker = dot([0, 0], 6, { class: "marker" });
     replace(
       byId("replay-map"),
-      map.picture("The scene", map.still(), map.tracks(), areas.map((area) => map.area(area)), scaleBar),
+      map.picture(
+        "The scene",
+        map.still(),
+        map.tracks(),
+        areas.map((area) => map.area(area)),
+        scaleBar,
+      ),
       // A picture of its own, so that the browser need not paint the scene again for each frame.
       map.picture(
         `The path of track ${incident.track_id}`,

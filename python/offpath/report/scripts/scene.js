@@ -50,7 +50,11 @@ function showScene() {
       button.ariaPressed = !off.has(layer);
       redraw();
     };
-    return html("button", { class: `layer ${layer}`, "aria-pressed": !off.has(layer), onclick }, title);
+    return html(
+      "button",
+      { class: `layer ${layer}`, "aria-pressed": !off.has(layer), onclick },
+      title,
+    );
   });
   replace(byId("layers"), switches);
 

@@ -35,7 +35,9 @@ function showTabs(sections) {
   open((sections.find(([id]) => location.hash === `#/${id}`) ?? sections[0])[0]);
 }
 
-const checks = present([calibrationChapter, accuracyChapter, sweepsChapter].map((make) => make(report.checks)));
+const checks = present(
+  [calibrationChapter, accuracyChapter, sweepsChapter].map((make) => make(report.checks)),
+);
 
 document.title = `${report.title} · offpath`;
 byId("title").textContent = report.title;

@@ -60,7 +60,8 @@ class Verdicts extends EventTarget {
     try {
       use(localStorage);
     } catch {
-      if (!this.#warned) notify("This browser cannot keep verdicts. Download them before you leave.");
+      if (!this.#warned)
+        notify("This browser cannot keep verdicts. Download them before you leave.");
       this.#warned = true;
     }
   }

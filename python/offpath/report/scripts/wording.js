@@ -35,7 +35,8 @@ function moment(t, withDate = false) {
     const [date, time] = new Date(1000 * t).toISOString().slice(0, 19).split("T");
     return withDate ? `${date} ${time} UTC` : time;
   }
-  if (report.time_unit !== "s" || t < 0 || t > EPOCH) return `t = ${t < 1000 ? figure(t, 4) : whole(t)}`;
+  if (report.time_unit !== "s" || t < 0 || t > EPOCH)
+    return `t = ${t < 1000 ? figure(t, 4) : whole(t)}`;
   const twoDigits = (value) => String(Math.floor(value) % 60).padStart(2, "0");
   return `${Math.floor(t / 3600)}:${twoDigits(t / 60)}:${twoDigits(t)}`;
 }
