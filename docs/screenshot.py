@@ -15,7 +15,7 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page(viewport={"width": 1360, "height": 860}, device_scale_factor=1.5)
     page.goto(Path(folder, "report.html").as_uri())
-    page.fill("#search", "running")
+    page.fill("#search", "going the wrong way")
     page.click("#mark-right")
     page.fill("#search", "wandering")
     page.click("#clear")

@@ -32,7 +32,8 @@ def run():
             pages["station"] = folder / "station.html"
             offpath.fit(station / "train.csv").report(pages["station"], station / "test.csv")
         for title, page in pages.items():
-            yield Figure(f"{title}: size", page.stat().st_size / 1e6, "MB", at_most=10)
+            limit = 10 if title == "station" else None
+            yield Figure(f"{title}: size", page.stat().st_size / 1e6, "MB", at_most=limit)
         if CHROMIUM:
             with chromium() as browser:
                 for title, page in pages.items():

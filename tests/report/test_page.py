@@ -242,6 +242,17 @@ def test_a_track_lies_on_its_own_pixels_of_the_still(visit, write, fit_lanes, tm
     assert (100 * across, 60 * down) == pytest.approx((25, 45), abs=0.5)
 
 
+def test_arrow_keys_move_among_the_tabs_and_a_reload_stays_there(visit, morning):
+    page = visit(morning)
+    page.press("#tab-alerts", "ArrowLeft")
+    expect(page.locator("#tab-model")).to_be_focused()
+    page.keyboard.press("r")  # no alert is in view
+    page.reload()
+    expect(page.locator("#model")).to_be_visible()
+    page.press("#tab-model", "ArrowRight")
+    expect(page.locator("#download")).to_be_disabled()
+
+
 def test_a_narrow_window_needs_no_sideways_scrolling(visit, morning):
     page = visit(morning)
     page.set_viewport_size({"width": 360, "height": 700})

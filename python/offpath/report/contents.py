@@ -16,7 +16,7 @@ from offpath import __version__, _core
 from offpath.arrays import Floats
 from offpath.compiled import Document
 from offpath.mismatch import mismatch
-from offpath.overview import overview, promise
+from offpath.overview import overview
 from offpath.report.checks import model_checks, truth_checks
 from offpath.report.drawing import Drawing
 from offpath.report.incidents import Incident, Incidents
@@ -37,7 +37,6 @@ def contents(drawing: Drawing, tracks: Tracks | None, max_alerts: int, jobs: int
         "version": __version__,
         "facts": overview(model),
         "rate": model.false_alarm_rate,
-        "promise": promise(model) if model.false_alarm_rate else None,
         "threshold": THRESHOLD,
         "trained_on": model.document["training"]["tracks"],
         "held_out": model.document["training"]["held_out"],

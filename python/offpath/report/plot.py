@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from offpath.arrays import Floats
 from offpath.errors import InputError
 from offpath.report.drawing import Drawing
 from offpath.tracks import Tracks
@@ -29,6 +30,7 @@ AREAS = {
 FIELDS = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#000000"
 ROUTE, ALERT = "#0072b2", "#d55e00"
 MOST_NAMES = 16
+LETTER, LINE = 0.011, 0.05  # about the room that text takes, as shares of the axes
 
 
 def plot(drawing: Drawing, tracks: Tracks | None, activity: str | None, ax: Axes | None) -> Axes:
@@ -48,6 +50,7 @@ def plot(drawing: Drawing, tracks: Tracks | None, activity: str | None, ax: Axes
     if activity is None:
         _routes(ax, drawing)
         _areas(ax, drawing)
+        _names(ax, drawing)
     else:
         _fields(ax, drawing, activity)
         ax.set_title(activity, parse_math=False)
@@ -87,9 +90,7 @@ def _routes(ax: Axes, drawing: Drawing) -> None:
 
 def _areas(ax: Axes, drawing: Drawing) -> None:
     roles: set[str] = set()
-    names: set[str] = set()
-    areas = list(drawing.areas())
-    for area in areas:
+    for area in drawing.areas():
         patch = Polygon(
             area.outline,
             label=None if area.role in roles else area.role,
@@ -100,21 +101,35 @@ def _areas(ax: Axes, drawing: Drawing) -> None:
         )
         ax.add_patch(patch)
         roles.add(area.role)
-    for area in sorted(areas, key=lambda area: (area.role == "turn", -(area.share or 2))):
-        if area.name not in names and (area.role == "zone" or len(names) < MOST_NAMES):
-            names.add(area.name)
-            # A door is often an entry and an exit, so their names go to either side of it.
-            ax.annotate(
-                area.name,
-                area.outline.mean(axis=0),
-                (0, -9 if area.role == "exit" else 9),
-                textcoords="offset points",
-                ha="center",
-                va="center",
-                fontsize="small",
-                parse_math=False,
-                path_effects=[patheffects.withStroke(linewidth=2.5, foreground="white")],
-            )
+
+
+def _names(ax: Axes, drawing: Drawing) -> None:
+    """Of every zone, and of the busiest regions where there is room."""
+    left, top, right, bottom = drawing.view.edges
+    placed: dict[str, Floats] = {}
+    for area in sorted(drawing.areas(), key=lambda a: (a.role == "turn", -(a.share or 2))):
+        middle = area.outline.mean(axis=0)
+        # A door is often an entry and an exit, so their names go to either side of it.
+        lift = -1 if area.role == "exit" else 1
+        at = middle / (right - left, top - bottom) + (0, lift * LINE / 2)
+        crowded = len(placed) >= MOST_NAMES or any(
+            (np.abs(at - other) < (LETTER * (len(name) + len(area.name)) / 2, 0.9 * LINE)).all()
+            for name, other in placed.items()
+        )
+        if area.name in placed or (crowded and area.role != "zone"):
+            continue
+        placed[area.name] = at
+        ax.annotate(
+            area.name,
+            middle,
+            (0, 8 * lift),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            fontsize="small",
+            parse_math=False,
+            path_effects=[patheffects.withStroke(linewidth=2.5, foreground="white")],
+        )
 
 
 def _fields(ax: Axes, drawing: Drawing, activity: str) -> None:

@@ -3,7 +3,7 @@
 function activityCard({ label, tracks, fields, watched }) {
   const holder = html("div", {
     class: "canvas map",
-    style: { "aspect-ratio": clamp(scene.width / scene.height, 1, 2.4) },
+    style: { "aspect-ratio": clamp(scene.width / scene.height, 1.3, 2.4) },
   });
   responsive(holder, (width, height) => {
     const map = new SceneMap(width, height);

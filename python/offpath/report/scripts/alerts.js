@@ -4,7 +4,7 @@ const kindsOf = (incident) => [incident.kind, ...incident.alerts.map(({ kind }) 
 const severity = ({ p_value: p }) => (p === 0 ? "broke a rule" : rarity(p));
 
 class AlertQueue {
-  #rows = new Map();
+  #rows;
   #shown = [];
   #chosen = null;
   #period = null;
@@ -14,7 +14,7 @@ class AlertQueue {
     this.kinds = [...new Set(incidents.flatMap(kindsOf))].sort();
     this.verdicts = new Verdicts(incidents);
     this.replay = new Replay();
-    incidents.forEach((incident, rank) => this.#rows.set(incident, this.#row(incident, rank)));
+    this.#rows = new Map(incidents.map((incident, rank) => [incident, this.#row(incident, rank)]));
     const verdictOf = (incident) => [this.verdicts.of(incident) ?? "not reviewed"];
     this.filters = [
       this.#filter("kind", "Any kind", kindsOf, spaced),

@@ -61,7 +61,7 @@ function rateCard(title, note, check) {
 
 function calibrationChapter({ held_out: heldOut, given }) {
   const forwards = ({ calibrated_on: earlier, tracks }) =>
-    `Thresholds set on the earlier ${whole(earlier)} held-out training tracks, and tried on the later ${whole(tracks)}.`;
+    `Thresholds set on the earlier ${whole(earlier)} held-out training tracks, and tried on the later ${whole(tracks)}. Rules are not counted.`;
   const asItIs = ({ tracks, broke_rules: rules }) =>
     `The model as it is, on the ${counted(tracks, "given track")} whose truth is normal.` +
     (rules ? ` ${whole(rules)} broke a rule, which alerts at any rate.` : "");

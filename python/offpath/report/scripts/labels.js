@@ -36,7 +36,11 @@ class Labels {
       [x, bottom + 3],
     ];
     const outwards = y < this.height / 2 ? [above, below] : [below, above];
-    const beside = [...outwards, [right + 3, y], [left - w - 3, y]];
+    const corners = outwards.flatMap(([, y]) => [
+      [right, y],
+      [left - w, y],
+    ]);
+    const beside = [...outwards, [right + 3, y], [left - w - 3, y], ...corners];
     // Beside a wide region, a name would seem to belong to its neighbour.
     const wide = kind !== "zone" && Math.min(right - left, bottom - top) > 4 * h;
     const box = (wide ? [[x, y], ...beside] : [...beside, [x, y]])

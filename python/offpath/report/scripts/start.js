@@ -14,7 +14,9 @@ function showTabs(sections) {
       const isOpen = id === chosen;
       byId(id).hidden = !isOpen;
       fill(tabs[index], { "aria-selected": isOpen, tabindex: isOpen ? 0 : -1 }, []);
-      if (isOpen && !built.has(id)) built.add(id) && build();
+      if (!isOpen || built.has(id)) return;
+      built.add(id);
+      build();
     });
   };
   const tabs = sections.map(([id], index) => {
@@ -24,8 +26,10 @@ function showTabs(sections) {
     };
     const onkeydown = ({ key }) => {
       const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
-      const next = step && tabs.at((index + step) % tabs.length);
-      if (next) next.focus(), next.click();
+      if (!step) return;
+      const next = tabs.at((index + step) % tabs.length);
+      next.focus();
+      next.click();
     };
     byId(id).setAttribute("aria-labelledby", `tab-${id}`);
     const attributes = { id: `tab-${id}`, role: "tab", "aria-controls": id, onclick, onkeydown };

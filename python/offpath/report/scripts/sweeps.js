@@ -76,16 +76,16 @@ function sweepCards({ groups, orders, sweep }, noun, nameOf) {
     sweep.length > 1 && sweep.every((row) => row.gamma > 0 && row.errors >= 0 && row.orders);
   if (!weighed) return card(spaced(`${noun}s`), chosen, sweep.length > 0 && sweepTable(sweep));
   const rows = sweep.toSorted((a, b) => a.gamma - b.gamma);
-  const ticks = [rows[0].gamma, rows[rows.length >> 1].gamma, rows.at(-1).gamma];
+  const ticks = [rows[0].gamma, rows[Math.floor(rows.length / 2)].gamma, rows.at(-1).gamma];
   const x = {
     title: "Weight of the penalty, γ",
     warp: Math.log,
     ticks,
     say: (value) => figure(value),
   };
-  const against = (title, valueOf) =>
+  const against = (title, measureOf) =>
     sweepChart(
-      rows.map((row) => [row.gamma, valueOf(row), row.chosen]),
+      rows.map((row) => [row.gamma, measureOf(row), row.chosen]),
       x,
       { title, step: 1 },
     );
