@@ -47,7 +47,7 @@ class Ensemble(Classifier):
     """The same for the map of where each class goes. A lane should be two cells wide or more."""
     units: int = Field(default=64, ge=1, le=256)
     """Hidden units of each fold's network."""
-    trees: int = Field(default=32, ge=1, le=1024)
+    trees: int = Field(default=64, ge=1, le=1024)
     """Trees in the forest."""
 
     def fit(self, data: Training, labels: Ints, classes: Sequence[str]) -> Learned:
@@ -117,7 +117,7 @@ class _Teacher:
         motion_units = cuts.features[:, _core.MOTION_FEATURES].std(0) + 1e-2
         experts = {
             "network": network,
-            "forest": learn_forest(cuts, self.settings.trees, rng),
+            "forest": learn_forest(cuts, self.settings.trees, rng, self.learner.jobs),
             "route": learn_shapes(cuts, classes, _core.ROUTE_FEATURES, 1.0),
             "motion": learn_shapes(cuts, classes, _core.MOTION_FEATURES, motion_units),
             "occupancy": learn_occupancy(cuts, classes, self.fine_grid),

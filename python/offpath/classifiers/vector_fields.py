@@ -49,10 +49,10 @@ class VectorFields(Classifier):
         share = self.held_out if self.selector.validates else 0
         held = _selection_set(labels, share, data.rng())
         groups = [
-            self._group(name, learner, steps[(labels == code) & ~held], [data.seed, code])
+            self.group(name, learner, steps[(labels == code) & ~held], [data.seed, code])
             for code, name in enumerate(classes)
         ]
-        validate = _validator(groups, steps[held], labels[held], data.jobs) if share else None
+        validate = validator(groups, steps[held], labels[held], data.jobs) if share else None
         selection = self.selector.select(groups, validate)
         if len(selection.orders) != len(groups) or any(
             order not in groups[0].orders for order in selection.orders
@@ -70,7 +70,9 @@ class VectorFields(Classifier):
         ]
         return {**keep_fields(chosen, members), "selection": selection.record(groups)}
 
-    def _group(self, name: str, learner: FieldLearner, steps: Steps, seed: list[int]) -> Group:
+    def group(self, name: str, learner: FieldLearner, steps: Steps, seed: list[int]) -> Group:
+        """One class's candidates, each fitted when a selector first asks for it."""
+
         def fit(order: int, tracks: Ints) -> Candidate:
             rng, own = np.random.default_rng([*seed, order]), steps[tracks]
             best = learner.fit(own, order, rng, self.starts, self.iterations)
@@ -91,7 +93,9 @@ def _selection_set(labels: Ints, share: float, rng: np.random.Generator) -> Flag
     return held
 
 
-def _validator(groups: Sequence[Group], steps: Steps, labels: Ints, jobs: int) -> Validate:
+def validator(groups: Sequence[Group], steps: Steps, labels: Ints, jobs: int) -> Validate:
+    """Classifies these tracks with any choice of orders, scoring each candidate only once."""
+
     @cache
     def column(code: int, order: int) -> Floats:
         return log_likelihoods([groups[code].candidate(order).model], steps, jobs)[:, 0]

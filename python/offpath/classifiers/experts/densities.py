@@ -61,7 +61,7 @@ def learn_occupancy(cuts: Cuts, classes: int, grid: Grid) -> Learned:
     counts = np.array([grid.spread(trails[labels == c].reshape(-1, 2)) for c in range(classes)])
     shares = (counts / counts.sum(1, keepdims=True)).reshape(classes, side, side)
     near, far = (gaussian_filter(shares, (0, cells, cells)) for cells in (1, 3))
-    density = (near + 0.05 * far + 0.01 / len(grid)).reshape(classes, -1)
+    density = (near + 0.05 * far + 0.1 / len(grid)).reshape(classes, -1)
     return {
         "kind": "occupancy",
         "grid": grid.learned(),

@@ -7,10 +7,10 @@ from offpath.arrays import offsets_of
 from offpath.classifiers.cuts import TRIMMED, WHOLE, Cuts
 from offpath.components.base import Learned
 
-MOST_WHOLE, MOST_PARTS = 4000, 3000  # these bound the size of the trees
+MOST_WHOLE, MOST_PARTS = 4000, 2000  # these bound the size of the trees
 
 
-def learn_forest(cuts: Cuts, trees: int, rng: np.random.Generator) -> Learned:
+def learn_forest(cuts: Cuts, trees: int, rng: np.random.Generator, jobs: int) -> Learned:
     """The trees' nodes end to end.
 
     A track whose `feature` is at most `threshold` goes to the following node, and any other to
@@ -21,7 +21,7 @@ def learn_forest(cuts: Cuts, trees: int, rng: np.random.Generator) -> Learned:
     whole = rng.permutation(np.flatnonzero(cuts.kind == WHOLE))[:MOST_WHOLE]
     parts = rng.permutation(np.flatnonzero(cuts.kind > TRIMMED))[:MOST_PARTS]
     chosen = cuts[np.concatenate([whole, parts])]
-    forest = ExtraTreesClassifier(trees, random_state=int(rng.integers(2**31)))
+    forest = ExtraTreesClassifier(trees, n_jobs=jobs, random_state=int(rng.integers(2**31)))
     forest.fit(chosen.features[:, : _core.TRAIL_FEATURES.start], chosen.label)
 
     # scikit-learn numbers nodes depth first, so a left child follows its parent.
