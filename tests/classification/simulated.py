@@ -69,14 +69,14 @@ def straight_and_spread(count, rng, noise=1):
     All set off upwards. "spread" has two more fields, and takes one of them about half way. The
     paper gives the variance, 1e-3 times `noise`, but not the speeds or the lengths.
     """
-    grid = Grid(11, np.float32([-1, 0, 1, 2]))
-    velocity = np.tile(0.1 * np.array([[0, 1], [-0.6, 0.8], [0.6, 0.8]]), (len(grid), 1, 1))
+    grid = Grid(11, np.float32([-3, 0, 3, 6]))
+    velocity = np.tile(0.3 * np.array([[0, 1], [-0.6, 0.8], [0.6, 0.8]]), (len(grid), 1, 1))
     switching = np.tile(np.eye(3), (len(grid), 1, 1))
-    switching[grid.nodes[:, 1] > 0.9, 0] = 0.4, 0.3, 0.3
+    switching[grid.nodes[:, 1] > 2.7, 0] = 0.4, 0.3, 0.3
     spread = Fields(grid, velocity, switching, np.full(3, 1e-3 * noise), np.array([1.0, 0, 0]))
     straight = replace(spread, switching=np.tile(np.eye(3), (len(grid), 1, 1)))
     positions = [
-        fields.sample(rng.normal(0, [0.15, 0.05], (count, 2)), 20, rng)[0]
+        fields.sample(rng.normal(0, [0.45, 0.15], (count, 2)), 20, rng)[0]
         for fields in (straight, spread)
     ]
     return list(np.concatenate(positions)), ["straight"] * count + ["spread"] * count

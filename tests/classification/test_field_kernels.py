@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from hmmlearn.hmm import GaussianHMM
 
 from classification.simulated import random_fields, sampled_steps, steps_through, uneven
 from offpath import _core
 from offpath.classifiers.fields import Steps, log_likelihoods
 from reference import fields as reference
+from reference.fields import as_hmm
 
 
 def each(steps):
@@ -27,13 +27,6 @@ def test_posteriors_equal_enumeration(order):
     steps = uneven(sampled_steps(fields, [3, 1, 2, 3 if order > 3 else 5] * 5, rng), rng)
     expected = np.concatenate([reference.posteriors(fields, ticks) for ticks in each(steps)])
     np.testing.assert_allclose(fields.posteriors(steps), expected, atol=1e-5)
-
-
-def as_hmm(fields):
-    hmm = GaussianHMM(len(fields), "spherical")
-    hmm.transmat_, hmm.means_ = fields.switching[0], fields.velocity[0]
-    hmm.startprob_, hmm.covars_ = fields.initial @ hmm.transmat_, fields.variance
-    return hmm
 
 
 def test_constant_fields_are_a_gaussian_hmm():

@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+from hmmlearn.hmm import GaussianHMM
 
 
 def joint(fields, ticks):
@@ -32,3 +33,11 @@ def posteriors(fields, ticks):
     for active, density in joint(fields, ticks).items():
         chances[np.arange(len(ticks)), active] += density
     return chances / chances.sum(1, keepdims=True)
+
+
+def as_hmm(fields, **settings):
+    """The same model for hmmlearn, where fields and switching are the same everywhere."""
+    hmm = GaussianHMM(len(fields), "spherical", **settings)
+    hmm.transmat_, hmm.means_ = fields.switching[0], fields.velocity[0]
+    hmm.startprob_, hmm.covars_ = fields.initial @ hmm.transmat_, fields.variance
+    return hmm

@@ -106,7 +106,8 @@ class Forest final : public Expert {
       }
       left = kept;
     }
-    std::fill_n(out, classes_, 0.02f * float(roots_.size()));  // what a class without votes still counts for
+    std::fill_n(out, classes_,
+                0.02f * float(roots_.size()));  // what a class without votes still counts for
     for (size_t tree = 0; tree < roots_.size(); ++tree) out[next_[at[tree]]] += 1;
     for (int c = 0; c < classes_; ++c) out[c] = exact_log(out[c]);
   }

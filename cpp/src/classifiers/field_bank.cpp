@@ -49,7 +49,7 @@ FieldBank::FieldBank(const Grid& grid, std::span<const FieldArrays> classes) : g
   size_t opener = 0;  // the first class of the panel being filled
   int column = 0;
   for (const FieldArrays& given : classes) {
-    const int m = given.fields, width = m * (m + 1);
+    const int m = given.fields, width = columns_for(m);
     if (column + width > kPanel * kBlock) opener = classes_.size(), column = 0;
     classes_.push_back({m, int(values_.size() / nodes), 0, column, state_floats_, {}, {}, {}});
     FieldClass &model = classes_.back(), &panel = classes_[opener];
@@ -64,7 +64,7 @@ FieldBank::FieldBank(const Grid& grid, std::span<const FieldArrays> classes) : g
     for (size_t node = 0; node < nodes; ++node) {
       int next = panel.block * kBlock + column;
       const auto put = [&](float value) {
-        values_[next / kBlock * nodes + node].values[next % kBlock] = value;
+        values_[next / kBlock * nodes + node].values[next % 4 * 4 + next / 4 % 4] = value;
         ++next;
       };
       std::for_each_n(given.velocity + node * 2 * m, 2 * m, put);

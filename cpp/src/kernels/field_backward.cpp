@@ -17,13 +17,13 @@ double forward_pass(const FieldTable& table, const Runs& runs, Floats* history) 
   Floats columns[kMaxColumns];
   for (int group = 0; group < kGroups; ++group) {
     Floats weights[M];
-    OFFPATH_EACH_FIELD(k, M) weights[k] = splat(model.initial[k]);
+    OFFPATH_UNROLLED(k, M) weights[k] = splat(model.initial[k]);
     double bits[kLanes] = {};
     Ints moved{};
     for (size_t t = 0; t <= runs.longest; ++t) {
       read_steps(table.grid, runs, group * kLanes, t, steps);
       Floats total{};
-      OFFPATH_EACH_FIELD(k, M) total += history[(t * kGroups + group) * M + k] = weights[k];
+      OFFPATH_UNROLLED(k, M) total += history[(t * kGroups + group) * M + k] = weights[k];
       Floats gained = forward<M>(model, steps, columns_of(table, model, steps, columns), weights);
       gained = steps.first ? Floats{} : gained;
       const Ints ended = steps.first & moved;
@@ -45,26 +45,26 @@ OFFPATH_INLINE void backward(const FieldClass& model, const Steps& steps, const 
   constexpr SumColumns at{M};
   const Local<M> local = evaluate<M>(model, steps, columns);
   Floats ahead[M], back[M] = {}, total{}, opening{};
-  OFFPATH_EACH_FIELD(j, M) {
+  OFFPATH_UNROLLED(j, M) {
     ahead[j] = local.densities[j] * later[j];
     opening += model.initial[j] * later[j];
   }
-  OFFPATH_EACH_FIELD(i, M) {
-    OFFPATH_EACH_FIELD(j, M) back[i] += local.matrix[i][j] * ahead[j];
+  OFFPATH_UNROLLED(i, M) {
+    OFFPATH_UNROLLED(j, M) back[i] += local.matrix[i][j] * ahead[j];
     total += before[i] * back[i];
   }
   const Floats scale = 1.0f / (steps.first ? opening : total);
-  OFFPATH_EACH_FIELD(j, M) {
+  OFFPATH_UNROLLED(j, M) {
     const Floats share = steps.first ? Floats{} : ahead[j] * scale;
     Floats active{};
-    OFFPATH_EACH_FIELD(i, M) {
+    OFFPATH_UNROLLED(i, M) {
       const Floats ratio = terms[at.switches() + i * M + j] = before[i] * share;
       active += ratio * local.matrix[i][j];
     }
     const Floats starting = steps.first & real ? model.initial[j] * later[j] * scale : Floats{};
     terms[at.residual() + 2 * j] = active * local.rx[j];
     terms[at.residual() + 2 * j + 1] = active * local.ry[j];
-    OFFPATH_EACH_FIELD(corner, 4) {
+    OFFPATH_UNROLLED(corner, 4) {
       terms[at.gram() + 4 * j + corner] = active * steps.dt * steps.cell.weights[corner];
     }
     terms[at.squares() + j] = active * local.squares[j];
@@ -72,7 +72,7 @@ OFFPATH_INLINE void backward(const FieldClass& model, const Steps& steps, const 
     terms[at.initial() + j] = starting;
     posterior[j] = active + starting;
   }
-  OFFPATH_EACH_FIELD(i, M) later[i] = steps.first ? splat(1.0f) : back[i] * scale;
+  OFFPATH_UNROLLED(i, M) later[i] = steps.first ? splat(1.0f) : back[i] * scale;
 }
 
 // Adds each track's terms to the four corners of its cell.
@@ -86,7 +86,7 @@ OFFPATH_INLINE void add_terms(const Cell<Floats>& cell, const Floats* terms, int
 #pragma GCC unroll 16
     for (int lane = 0; lane < kLanes; ++lane) {
       float* at = sums + size_t(unsigned(cell.node[lane])) * 4 * width + column;
-      OFFPATH_EACH_FIELD(corner, 4) {
+      OFFPATH_UNROLLED(corner, 4) {
         store(at + corner * width,
               load(at + corner * width) + v[lane] * cell.weights[corner][lane]);
       }
@@ -104,7 +104,7 @@ void backward_pass(const FieldTable& table, const Runs& runs, const Floats* hist
   Ints lengths[kGroups];
   for (int run = 0; run < kBlock; ++run) {
     lengths[run / kLanes][run % kLanes] = int32_t(runs.bounds[run + 1] - runs.bounds[run]);
-    OFFPATH_EACH_FIELD(k, M) later[run / kLanes][k] = splat(1.0f);
+    OFFPATH_UNROLLED(k, M) later[run / kLanes][k] = splat(1.0f);
   }
   for (size_t t = runs.longest; t-- > 0;) {
     for (int group = 0; group < kGroups; ++group) {
@@ -116,7 +116,7 @@ void backward_pass(const FieldTable& table, const Runs& runs, const Floats* hist
       for (unsigned rest = posteriors ? set_lanes(real) : 0; rest; rest &= rest - 1) {
         const int lane = __builtin_ctz(rest);
         float* out = posteriors + (runs.bounds[group * kLanes + lane] + t) * M;
-        OFFPATH_EACH_FIELD(k, M) out[k] = posterior[k][lane];
+        OFFPATH_UNROLLED(k, M) out[k] = posterior[k][lane];
       }
     }
   }

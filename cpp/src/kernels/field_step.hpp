@@ -7,7 +7,7 @@
 #include "kernels/fields.hpp"
 #include "simd/transpose.hpp"
 
-#define OFFPATH_EACH_FIELD(k, m) _Pragma("GCC unroll 8") for (int k = 0; k < m; ++k)
+#define OFFPATH_UNROLLED(k, m) _Pragma("GCC unroll 48") for (int k = 0; k < m; ++k)
 
 namespace offpath::OFFPATH_ISA {
 
@@ -55,32 +55,41 @@ OFFPATH_INLINE void read_steps(const Grid& grid, const Runs& runs, int first_run
   read_steps(grid, ticks, steps);
 }
 
-// Interpolates kLanes columns, giving one vector of tracks for each. Inlined, the compiler would
-// spread every weight over a vector on the stack, and reading those back doubles the loads.
-[[gnu::noinline]] static void interpolate(const float* values, size_t row, const Cell<Floats>& cell,
-                                          Floats* columns) {
+// Interpolates a panel, four tracks at a time so that their weights stay in registers, and does the
+// first half of the transposition. Each four vectors of `panel` then hold four columns.
+OFFPATH_INLINE void interpolate(const FieldTable& table, const FieldClass& model,
+                                const Cell<Floats>& cell, Floats* panel) {
+  const size_t row = size_t(table.grid.side) * kBlock, size = row * table.grid.side;
   const auto* nodes = reinterpret_cast<const uint32_t*>(&cell.node);
   const auto* weights = reinterpret_cast<const float (*)[kLanes]>(cell.weights);
-  Floats v[kLanes];
-#pragma GCC unroll 16
-  for (int lane = 0; lane < kLanes; ++lane) {
-    const float* at = values + size_t(nodes[lane]) * kBlock;
-    v[lane] = (load(at) * weights[0][lane] + load(at + kBlock) * weights[1][lane]) +
-              (load(at + row) * weights[2][lane] + load(at + row + kBlock) * weights[3][lane]);
+#pragma GCC unroll 1
+  for (int first = 0; first < kLanes; first += 4) {
+    const float* at[4];
+    Floats w[4][4];
+    OFFPATH_UNROLLED(i, 4) {
+      at[i] = table.values + model.block * size + size_t(nodes[first + i]) * kBlock;
+      OFFPATH_UNROLLED(corner, 4) w[i][corner] = splat(weights[corner][first + i]);
+    }
+    Floats* out = panel + first / 4;
+    for (int block = 0; block < model.blocks; ++block, out += kBlock) {
+      OFFPATH_UNROLLED(part, kBlock / kLanes) {
+        Floats v[4];
+        OFFPATH_UNROLLED(i, 4) {
+          const float* near = at[i] + block * size + part * kLanes;
+          v[i] = (load(near) * w[i][0] + load(near + kBlock) * w[i][1]) +
+                 (load(near + row) * w[i][2] + load(near + row + kBlock) * w[i][3]);
+        }
+        transpose_quads(v);
+        OFFPATH_UNROLLED(i, 4) out[4 * i + part * kLanes / 4] = v[i];
+      }
+    }
   }
-  transpose(v);
-#pragma GCC unroll 16
-  for (int i = 0; i < kLanes; ++i) columns[i] = v[i];
 }
 
-// The columns of a class. The first class of a panel interpolates them for all.
+// A class's part of its panel. The first class there interpolates it for all.
 OFFPATH_INLINE const Floats* columns_of(const FieldTable& table, const FieldClass& model,
                                         const Steps& steps, Floats* panel) {
-  const size_t row = size_t(table.grid.side) * kBlock, size = row * table.grid.side;
-  for (unsigned column = 0; column < unsigned(model.blocks) * kBlock; column += kLanes) {
-    const float* values = table.values + (model.block + column / kBlock) * size + column % kBlock;
-    interpolate(values, row, steps.cell, panel + column);
-  }
+  if (model.blocks) interpolate(table, model, steps.cell, panel);
   return panel + model.column;
 }
 
@@ -92,18 +101,22 @@ struct Local {
 };
 
 template <int M>
-OFFPATH_INLINE Local<M> evaluate(const FieldClass& model, const Steps& steps,
-                                 const Floats* columns) {
+OFFPATH_INLINE Local<M> evaluate(const FieldClass& model, const Steps& steps, const Floats* panel) {
+  constexpr int kColumns = columns_for(M);
+  Floats columns[kColumns];
+  OFFPATH_UNROLLED(i, kColumns) columns[i] = panel[i];
+  OFFPATH_UNROLLED(i, kColumns * 4 / kLanes) transpose_across(columns + i * kLanes / 4);
+
   Local<M> at;
   Floats bits[M];
   if (steps.even) {  // the same bits as below, without the factors that are 1
-    OFFPATH_EACH_FIELD(k, M) {
+    OFFPATH_UNROLLED(k, M) {
       at.rx[k] = steps.dx - columns[2 * k], at.ry[k] = steps.dy - columns[2 * k + 1];
       at.squares[k] = at.rx[k] * at.rx[k] + at.ry[k] * at.ry[k];
       bits[k] = at.squares[k] * model.precision[k] - model.spread[k];
     }
   } else {
-    OFFPATH_EACH_FIELD(k, M) {
+    OFFPATH_UNROLLED(k, M) {
       at.rx[k] = steps.dx - steps.dt * columns[2 * k];
       at.ry[k] = steps.dy - steps.dt * columns[2 * k + 1];
       at.squares[k] = (at.rx[k] * at.rx[k] + at.ry[k] * at.ry[k]) * steps.per_dt;
@@ -114,7 +127,7 @@ OFFPATH_INLINE Local<M> evaluate(const FieldClass& model, const Steps& steps,
 
   // 2^bits is a power of two, which stays an integer, times a factor near 1.
   Ints whole[M], most{};
-  OFFPATH_EACH_FIELD(k, M) {
+  OFFPATH_UNROLLED(k, M) {
     const Floats bounded = greater(bits[k], splat(-4e6f));  // the most that kRound can round
     const Floats rounded = bounded + kRound;
     at.densities[k] = exact_exp2_fraction(bounded - (rounded - kRound));
@@ -122,14 +135,14 @@ OFFPATH_INLINE Local<M> evaluate(const FieldClass& model, const Steps& steps,
     most = k ? greater(whole[k], most) : whole[k];
   }
   at.exponent = most - 0x4B400000;
-  OFFPATH_EACH_FIELD(k, M) {  // the floor keeps clear of subnormal numbers, which are slow
+  OFFPATH_UNROLLED(k, M) {  // the floor keeps clear of subnormal numbers, which are slow
     at.densities[k] = Floats(Ints(at.densities[k]) - (lesser(most - whole[k], Ints{} + 60) << 23));
   }
 
   const Floats* entry = columns + 2 * M;
-  OFFPATH_EACH_FIELD(i, M) {
+  OFFPATH_UNROLLED(i, M) {
     Floats staying = splat(1.0f);
-    OFFPATH_EACH_FIELD(j, M) {
+    OFFPATH_UNROLLED(j, M) {
       if (j != i) staying -= at.matrix[i][j] = *entry++;
     }
     at.matrix[i][i] = staying;
@@ -144,15 +157,15 @@ OFFPATH_INLINE Floats forward(const FieldClass& model, const Steps& steps, const
                               Floats* weights) {
   const Local<M> at = evaluate<M>(model, steps, columns);
   Floats next[M], total{};
-  OFFPATH_EACH_FIELD(j, M) {
+  OFFPATH_UNROLLED(j, M) {
     Floats arriving = weights[0] * at.matrix[0][j];
-    OFFPATH_EACH_FIELD(i, M - 1) arriving += weights[i + 1] * at.matrix[i + 1][j];
+    OFFPATH_UNROLLED(i, M - 1) arriving += weights[i + 1] * at.matrix[i + 1][j];
     next[j] = arriving * at.densities[j];
     total = j ? total + next[j] : next[j];
   }
   const Ints power = Ints(total) & 0x7F800000;
   const Floats scale = Floats(0x7F000000 - power);
-  OFFPATH_EACH_FIELD(j, M) weights[j] = steps.first ? splat(model.initial[j]) : next[j] * scale;
+  OFFPATH_UNROLLED(j, M) weights[j] = steps.first ? splat(model.initial[j]) : next[j] * scale;
   return to_floats(at.exponent + (power >> 23) - 127);
 }
 

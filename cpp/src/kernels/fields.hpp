@@ -17,6 +17,7 @@ namespace offpath {
 inline constexpr int kMaxFields = 6;
 inline constexpr int kBlock = 16;  // the columns in a block of the table, and the runs in `Runs`
 
+constexpr int columns_for(int fields) { return (fields * (fields + 1) + 3) / 4 * 4; }
 constexpr int blocks_for(int columns) { return (columns + kBlock - 1) / kBlock; }
 
 inline constexpr int kPanel = 6;  // the most blocks that are interpolated together
@@ -35,7 +36,7 @@ struct FieldClass {
 
 struct FieldTable {
   Grid grid;
-  const float* values;  // shape (blocks, nodes, kBlock)
+  const float* values;  // shape (blocks, nodes, 4, 4): a block's columns as a square, transposed
   const FieldClass* classes;
   int count;
 };

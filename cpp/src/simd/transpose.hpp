@@ -40,15 +40,24 @@ OFFPATH_INLINE void transpose_quads(Floats* v) {
   interleave<1, 4>(v[0], v[1]), interleave<1, 4>(v[2], v[3]);
 }
 
+// Transposes the quads of kLanes / 4 vectors, taking each quad as one element.
+OFFPATH_INLINE void transpose_across(Floats* v) {
+  if constexpr (kLanes == 16) interleave<4, kLanes>(v[0], v[2]), interleave<4, kLanes>(v[1], v[3]);
+  if constexpr (kLanes >= 8) interleave<4, kLanes>(v[0], v[1]);
+  if constexpr (kLanes == 16) interleave<4, kLanes>(v[2], v[3]);
+}
+
 // Transposes kLanes vectors.
 OFFPATH_INLINE void transpose(Floats* v) {
 #pragma GCC unroll 4
   for (int i = 0; i < kLanes; i += 4) transpose_quads(v + i);
-#pragma GCC unroll 8
-  for (int i = 0; i < kLanes / 16 * 8; ++i) interleave<4, kLanes>(v[i], v[i + 8]);
-#pragma GCC unroll 8
-  for (int i = 0; i < kLanes / 8 * 4; ++i)
-    interleave<4, kLanes>(v[i / 4 * 4 + i], v[i / 4 * 4 + i + 4]);
+#pragma GCC unroll 4
+  for (int i = 0; i < 4; ++i) {
+    Floats across[kLanes / 4];
+    for (int quad = 0; quad < kLanes / 4; ++quad) across[quad] = v[4 * quad + i];
+    transpose_across(across);
+    for (int quad = 0; quad < kLanes / 4; ++quad) v[4 * quad + i] = across[quad];
+  }
 }
 
 // Lane l of out[i] becomes float number `first + i` of records[l], for i from 0 to 3.
