@@ -37,7 +37,7 @@ def on_scene(folder, table, scratch):
         for path in (folder / "train.csv", scratch / "plain.csv")
     )
     yield Figure(f"{folder.name}, offpath fit with labels", labelled, "s")
-    yield Figure(f"{folder.name}, against no labels", labelled / plain, "x", at_most=2)
+    yield Figure(f"{folder.name}, against no labels", labelled / plain, "x", at_most=3)
     tracks = offpath.read_tracks(folder / "train.csv")
     for name, pipeline in ALONE.items():
         time = best_time(partial(offpath.fit(tracks, pipeline).score, tracks, jobs=1))

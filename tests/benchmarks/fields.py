@@ -34,7 +34,7 @@ def run():
 
 
 def against_hmmlearn(tracks, length, rng):
-    """hmmlearn's model is simpler, with nothing to interpolate. Its faster implementation counts."""
+    """hmmlearn has nothing to interpolate. The faster of its two implementations counts."""
     classes = [random_fields(FIELDS, rng, constant=True) for _ in range(8)]
     steps = sampled_steps(classes[0], [length] * tracks, rng)
     moves, lengths = steps.velocity.astype(float), np.diff(steps.offsets) - 1
@@ -45,7 +45,7 @@ def against_hmmlearn(tracks, length, rng):
     title = f"tracks of {length} points"
 
     theirs = min(best_time(partial(hmm.score, moves, lengths), 2) for hmm in hmms)
-    for count in 1, 8:
+    for count in 1, 2, 8:
         ours = best_time(partial(log_likelihoods, classes[:count], steps), 20) / count
         yield Figure(f"{title}, {count} classes, against hmmlearn's score", theirs / ours, "x", 30)
 

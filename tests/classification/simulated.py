@@ -127,7 +127,7 @@ def part_of(tracks, begin, end):
 
 
 def live_probabilities(model, tracks):
-    """What a monitor says of each track once it has seen these points, and before the track ends."""
+    """What a monitor says of each track that has had these points and has not yet ended."""
     monitor = model.monitor(timeout=1e12)
     lengths, starts = np.diff(tracks.offsets), tracks.offsets[:-1]
     for i in range(lengths.max()):

@@ -17,7 +17,7 @@ constexpr float kLeastSwitch = 1e-9f, kLeastStay = 1e-6f;
 // Cuts tracks into chunks, and those into runs. The cuts depend on the tracks alone.
 std::vector<Runs> split(const TickedTracks& tracks) {
   constexpr int64_t kChunkTicks = 32768;
-  constexpr size_t kChunkTracks = 4 * kBlock;
+  constexpr size_t kChunkTracks = 8 * kBlock;
   const auto offsets = tracks.offsets;
   const size_t count = offsets.size() - 1;
   const auto reaching = [&](int64_t tick) {
@@ -26,7 +26,8 @@ std::vector<Runs> split(const TickedTracks& tracks) {
   std::vector<Runs> chunks;
   for (size_t first = 0, last; first < count; first = last) {
     last = std::min(count, std::max(first + kChunkTracks, reaching(offsets[first] + kChunkTicks)));
-    Runs runs{tracks.ticks, {}, {}, 0};
+    if (count - last < (last - first) / 2) last = count;  // a small chunk would fill its runs badly
+    Runs runs{tracks.ticks, {}, {}, SIZE_MAX, 0};
     size_t track = first;
     runs.bounds[0] = offsets[first];
     for (int run = 0; run < kBlock; ++run) {
@@ -35,7 +36,9 @@ std::vector<Runs> split(const TickedTracks& tracks) {
       size_t next = std::clamp(reaching(goal), std::min(track + 1, last), last);
       if (next > track + 1 && offsets[next] - goal > goal - offsets[next - 1]) --next;
       runs.bounds[run + 1] = offsets[track = next];
-      runs.longest = std::max(runs.longest, runs.bounds[run + 1] - runs.bounds[run]);
+      const size_t length = runs.bounds[run + 1] - runs.bounds[run];
+      runs.shortest = std::min(runs.shortest, length),
+      runs.longest = std::max(runs.longest, length);
     }
     chunks.push_back(runs);
   }
@@ -110,10 +113,8 @@ FieldTable FieldBank::table() const {
 
 void FieldBank::log_likelihoods(const TickedTracks& tracks, size_t jobs, double* out) const {
   const std::vector<Runs> chunks = split(tracks);
-  parallel_for(chunks.size(), jobs, [&](size_t chunk, size_t) {
-    std::vector<Block> scratch(classes() * kForwardScratch / kBlock);
-    field_likelihoods(table(), chunks[chunk], scratch.front().values, out);
-  });
+  parallel_for(chunks.size(), jobs,
+               [&](size_t chunk, size_t) { field_likelihoods(table(), chunks[chunk], out); });
 }
 
 // Each chunk sums in floats, and chunks are added in doubles and in order, a wave at a time.
@@ -125,19 +126,27 @@ double FieldBank::expect(const TickedTracks& tracks, size_t jobs, const FieldSum
   const size_t size =
       sums ? size_t(grid_.side) * grid_.side * 4 * SumColumns{m}.width() / kBlock : 0;
   std::vector<std::vector<Block>> cells(wave);
-  std::vector<double> log_likelihoods(chunks.size());
+  std::vector<FieldTotals> totals(chunks.size());
   for (size_t first = 0; first < chunks.size(); first += wave) {
     const size_t count = std::min(wave, chunks.size() - first);
     parallel_for(count, jobs, [&](size_t i, size_t) {
       const Runs& runs = chunks[first + i];
       const auto scratch = std::make_unique_for_overwrite<Block[]>((runs.longest + 1) * m);
       cells[i].assign(size, {});
-      log_likelihoods[first + i] = field_expectations(
-          table(), runs, scratch[0].values, sums ? cells[i].front().values : nullptr, posteriors);
+      totals[first + i] = field_expectations(table(), runs, scratch[0].values,
+                                             sums ? cells[i].front().values : nullptr, posteriors);
     });
     for (size_t i = 0; sums && i < count; ++i) add_cells(cells[i].front().values, *sums);
   }
-  return std::accumulate(log_likelihoods.begin(), log_likelihoods.end(), 0.0);
+  double log_likelihood = 0;
+  for (const FieldTotals& part : totals) {
+    log_likelihood += part.log_likelihood;
+    for (int k = 0; sums && k < m; ++k) {
+      sums->squares[k] += part.squares[k], sums->steps[k] += part.steps[k];
+      sums->initial[k] += part.initial[k];
+    }
+  }
+  return log_likelihood;
 }
 
 void FieldBank::add_cells(const float* cells, const FieldSums& sums) const {
@@ -156,9 +165,6 @@ void FieldBank::add_cells(const float* cells, const FieldSums& sums) const {
         }
         sums.residual[(k * nodes + node) * 2] += terms[at.residual() + 2 * k];
         sums.residual[(k * nodes + node) * 2 + 1] += terms[at.residual() + 2 * k + 1];
-        sums.squares[k] += terms[at.squares() + k];
-        sums.steps[k] += terms[at.steps() + k];
-        sums.initial[k] += terms[at.initial() + k];
       }
       for (int i = 0; i < m * m; ++i) sums.switches[node * m * m + i] += terms[at.switches() + i];
     }

@@ -8,32 +8,53 @@ namespace {
 
 constexpr int kGroups = kBlock / kLanes;
 
+// A sum for each run. Floats take the latest terms, and are carried into doubles now and then.
+struct RunSums {
+  Floats recent[kGroups];
+  double earlier[kBlock];
+
+  void carry(int group) {
+    for (int lane = 0; lane < kLanes; ++lane) earlier[group * kLanes + lane] += recent[group][lane];
+    recent[group] = Floats{};
+  }
+  double total() {
+    for (int group = 0; group < kGroups; ++group) carry(group);
+    double sum = 0;
+    for (double part : earlier) sum += part;
+    return sum;
+  }
+};
+
+template <int M>
+struct SceneSums {
+  RunSums squares[M], steps[M], initial[M];
+};
+
 // Stores the weights before each tick in `history`, of shape (ticks, kGroups, M).
 template <int M>
 double forward_pass(const FieldTable& table, const Runs& runs, Floats* history) {
   const FieldClass& model = table.classes[0];
-  double log_likelihood = 0;
+  RunSums exponents{}, remainders{};
   Steps steps;
   Floats columns[kMaxColumns];
   for (int group = 0; group < kGroups; ++group) {
     Floats weights[M];
     OFFPATH_UNROLLED(k, M) weights[k] = splat(model.initial[k]);
-    double bits[kLanes] = {};
     Ints moved{};
     for (size_t t = 0; t <= runs.longest; ++t) {
       read_steps(table.grid, runs, group * kLanes, t, steps);
       Floats total{};
       OFFPATH_UNROLLED(k, M) total += history[(t * kGroups + group) * M + k] = weights[k];
-      Floats gained = forward<M>(model, steps, columns_of(table, model, steps, columns), weights);
-      gained = steps.first ? Floats{} : gained;
+      const Floats gained =
+          forward<M>(model, steps, columns_of(table, model, steps, columns), weights);
+      exponents.recent[group] += steps.first ? Floats{} : gained;
       const Ints ended = steps.first & moved;
-      if (set_lanes(ended)) gained = ended ? exact_log(total) * (1 / kLn2) : gained;
+      if (set_lanes(ended)) remainders.recent[group] += ended ? exact_log(total) : Floats{};
       moved = ~steps.first;
-      for (int lane = 0; lane < kLanes; ++lane) bits[lane] += gained[lane];
+      if (t % kCarryEvery == 0) exponents.carry(group), remainders.carry(group);
     }
-    for (double sum : bits) log_likelihood += sum * 0.6931471805599453;
   }
-  return log_likelihood;
+  return exponents.total() * 0.6931471805599453 + remainders.total();
 }
 
 // Moves `later`, the likelihood of what follows under each field, back over one step. Gives the
@@ -41,7 +62,7 @@ double forward_pass(const FieldTable& table, const Runs& runs, Floats* history) 
 template <int M>
 OFFPATH_INLINE void backward(const FieldClass& model, const Steps& steps, const Floats* columns,
                              const Floats* before, Ints real, Floats* later, Floats* posterior,
-                             Floats* terms) {
+                             Floats* terms, SceneSums<M>& totals, int group) {
   constexpr SumColumns at{M};
   const Local<M> local = evaluate<M>(model, steps, columns);
   Floats ahead[M], back[M] = {}, total{}, opening{};
@@ -67,28 +88,34 @@ OFFPATH_INLINE void backward(const FieldClass& model, const Steps& steps, const 
     OFFPATH_UNROLLED(corner, 4) {
       terms[at.gram() + 4 * j + corner] = active * steps.dt * steps.cell.weights[corner];
     }
-    terms[at.squares() + j] = active * local.squares[j];
-    terms[at.steps() + j] = active * steps.observed;
-    terms[at.initial() + j] = starting;
+    totals.squares[j].recent[group] += active * local.squares[j];
+    totals.steps[j].recent[group] += active * steps.observed;
+    totals.initial[j].recent[group] += starting;
     posterior[j] = active + starting;
   }
   OFFPATH_UNROLLED(i, M) later[i] = steps.first ? splat(1.0f) : back[i] * scale;
 }
 
 // Adds each track's terms to the four corners of its cell.
-OFFPATH_INLINE void add_terms(const Cell<Floats>& cell, const Floats* terms, int used, int width,
-                              float* sums) {
-  for (int column = 0; column < used; column += kLanes) {
+template <int M>
+OFFPATH_INLINE void add_terms(const Cell<Floats>& cell, const Floats* terms, float* sums) {
+  constexpr int kWidth = SumColumns{M}.width(),
+                kParts = (SumColumns{M}.used() + kLanes - 1) / kLanes;
+  Floats rows[kLanes][kParts];
+  for (int part = 0; part < kParts; ++part) {
     Floats v[kLanes];
-#pragma GCC unroll 16
-    for (int i = 0; i < kLanes; ++i) v[i] = terms[column + i];
+    OFFPATH_UNROLLED(i, kLanes) v[i] = terms[part * kLanes + i];
     transpose(v);
-#pragma GCC unroll 16
-    for (int lane = 0; lane < kLanes; ++lane) {
-      float* at = sums + size_t(unsigned(cell.node[lane])) * 4 * width + column;
-      OFFPATH_UNROLLED(corner, 4) {
-        store(at + corner * width,
-              load(at + corner * width) + v[lane] * cell.weights[corner][lane]);
+    OFFPATH_UNROLLED(lane, kLanes) rows[lane][part] = v[lane];
+  }
+#pragma GCC unroll 1
+  for (int lane = 0; lane < kLanes; ++lane) {
+    float* at = sums + size_t(unsigned(cell.node[lane])) * 4 * kWidth;
+    OFFPATH_UNROLLED(corner, 4) {
+      const float weight = cell.weights[corner][lane];
+      OFFPATH_UNROLLED(part, kParts) {
+        float* sum = at + corner * kWidth + part * kLanes;
+        store(sum, load(sum) + rows[lane][part] * weight);
       }
     }
   }
@@ -96,8 +123,9 @@ OFFPATH_INLINE void add_terms(const Cell<Floats>& cell, const Floats* terms, int
 
 template <int M>
 void backward_pass(const FieldTable& table, const Runs& runs, const Floats* history, float* sums,
-                   float* posteriors) {
+                   float* posteriors, FieldTotals& out) {
   constexpr SumColumns at{M};
+  SceneSums<M> totals{};
   const FieldClass& model = table.classes[0];
   Steps steps;
   Floats columns[kMaxColumns], terms[at.width()] = {}, later[kGroups][M], posterior[M];
@@ -111,28 +139,37 @@ void backward_pass(const FieldTable& table, const Runs& runs, const Floats* hist
       read_steps(table.grid, runs, group * kLanes, t, steps);
       const Ints real = lengths[group] > int32_t(t);
       backward<M>(model, steps, columns_of(table, model, steps, columns),
-                  history + (t * kGroups + group) * M, real, later[group], posterior, terms);
-      if (sums) add_terms(steps.cell, terms, at.switches() + M * M, at.width(), sums);
+                  history + (t * kGroups + group) * M, real, later[group], posterior, terms, totals,
+                  group);
+      if (sums) add_terms<M>(steps.cell, terms, sums);
       for (unsigned rest = posteriors ? set_lanes(real) : 0; rest; rest &= rest - 1) {
         const int lane = __builtin_ctz(rest);
-        float* out = posteriors + (runs.bounds[group * kLanes + lane] + t) * M;
-        OFFPATH_UNROLLED(k, M) out[k] = posterior[k][lane];
+        float* row = posteriors + (runs.bounds[group * kLanes + lane] + t) * M;
+        OFFPATH_UNROLLED(k, M) row[k] = posterior[k][lane];
+      }
+      for (int k = 0; t % kCarryEvery == 0 && k < M; ++k) {
+        totals.squares[k].carry(group), totals.steps[k].carry(group),
+            totals.initial[k].carry(group);
       }
     }
+  }
+  for (int k = 0; k < M; ++k) {
+    out.squares[k] = totals.squares[k].total(), out.steps[k] = totals.steps[k].total();
+    out.initial[k] = totals.initial[k].total();
   }
 }
 
 }  // namespace
 
-double field_expectations(const FieldTable& table, const Runs& runs, float* scratch, float* sums,
-                          float* posteriors) {
-  double log_likelihood = 0;
+FieldTotals field_expectations(const FieldTable& table, const Runs& runs, float* scratch,
+                               float* sums, float* posteriors) {
+  FieldTotals totals{};
   with_order(table.classes[0].fields, [&]<int M>() {
     Floats* history = reinterpret_cast<Floats*>(scratch);
-    log_likelihood = forward_pass<M>(table, runs, history);
-    backward_pass<M>(table, runs, history, sums, posteriors);
+    totals.log_likelihood = forward_pass<M>(table, runs, history);
+    backward_pass<M>(table, runs, history, sums, posteriors, totals);
   });
-  return log_likelihood;
+  return totals;
 }
 
 }  // namespace offpath::OFFPATH_ISA

@@ -9,9 +9,6 @@ struct Running {
   Floats recent;  // the exponent gathered lately; a float holds whole numbers only up to 2^24
   double earlier[kLanes];
 };
-static_assert(sizeof(Running) <= kForwardScratch * sizeof(float));
-
-constexpr size_t kCarryEvery = 256;
 
 // Writes the log-likelihoods of the track that has just ended in a lane.
 void finish(const FieldTable& table, Running* running, int lane, double* out) {
@@ -25,7 +22,7 @@ void finish(const FieldTable& table, Running* running, int lane, double* out) {
 }
 
 void likelihoods_of_runs(const FieldTable& table, const Runs& runs, int first_run, Running* running,
-                         double* out) {
+                         double* out, size_t stride) {
   size_t tracks[kLanes];
   for (int lane = 0; lane < kLanes; ++lane) tracks[lane] = runs.tracks[first_run + lane];
   for (int c = 0; c < table.count; ++c) running[c] = Running{};
@@ -38,7 +35,7 @@ void likelihoods_of_runs(const FieldTable& table, const Runs& runs, int first_ru
       const int lane = __builtin_ctz(ended);
       const size_t* bounds = runs.bounds + first_run + lane;
       if (bounds[0] + t > bounds[1]) continue;
-      finish(table, running, lane, out + tracks[lane]++ * table.count);
+      finish(table, running, lane, out + tracks[lane]++ * stride);
     }
     for (int c = 0; c < table.count; ++c) {
       const FieldClass& model = table.classes[c];
@@ -58,9 +55,15 @@ void likelihoods_of_runs(const FieldTable& table, const Runs& runs, int first_ru
 
 }  // namespace
 
-void field_likelihoods(const FieldTable& table, const Runs& runs, float* scratch, double* out) {
-  for (int run = 0; run < kBlock; run += kLanes) {
-    likelihoods_of_runs(table, runs, run, reinterpret_cast<Running*>(scratch), out);
+// One panel at a time, since the cells that its tracks are in then stay in the nearest cache.
+void field_likelihoods(const FieldTable& table, const Runs& runs, double* out) {
+  Running running[kMaxColumns / columns_for(1)];
+  for (int first = 0, last = 1; first < table.count; first = last++) {
+    while (last < table.count && !table.classes[last].blocks) ++last;
+    const FieldTable panel{table.grid, table.values, table.classes + first, last - first};
+    for (int run = 0; run < kBlock; run += kLanes) {
+      likelihoods_of_runs(panel, runs, run, running, out + first, table.count);
+    }
   }
 }
 

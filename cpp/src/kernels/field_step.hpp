@@ -12,8 +12,8 @@
 namespace offpath::OFFPATH_ISA {
 
 inline constexpr float kLn2 = 0.693147181f;
-inline constexpr float kRound =
-    12582912.0f;  // adding 1.5 * 2^23 leaves the integer in the low bits
+inline constexpr float kRound = 12582912.0f;  // adding 1.5 * 2^23 rounds into the low bits
+inline constexpr size_t kCarryEvery = 256;    // ticks, from sums in floats to sums in doubles
 inline constexpr int kMaxColumns = kPanel * kBlock;
 
 struct Steps {
@@ -48,9 +48,13 @@ OFFPATH_INLINE void read_steps(const Grid& grid, const Runs& runs, int first_run
                                Steps& steps) {
   static constexpr offpath_tick kIdle{};
   const offpath_tick* ticks[kLanes];
-  for (int lane = 0; lane < kLanes; ++lane) {
-    const size_t* bounds = runs.bounds + first_run + lane;
-    ticks[lane] = bounds[0] + t < bounds[1] ? runs.ticks + bounds[0] + t : &kIdle;
+  const size_t* bounds = runs.bounds + first_run;
+  if (t < runs.shortest) {
+    for (int lane = 0; lane < kLanes; ++lane) ticks[lane] = runs.ticks + t + bounds[lane];
+  } else {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      ticks[lane] = bounds[lane] + t < bounds[lane + 1] ? runs.ticks + t + bounds[lane] : &kIdle;
+    }
   }
   read_steps(grid, ticks, steps);
 }
@@ -102,10 +106,14 @@ struct Local {
 
 template <int M>
 OFFPATH_INLINE Local<M> evaluate(const FieldClass& model, const Steps& steps, const Floats* panel) {
-  constexpr int kColumns = columns_for(M);
+  constexpr int kColumns = columns_for(M), kQuads = kLanes / 4;
   Floats columns[kColumns];
-  OFFPATH_UNROLLED(i, kColumns) columns[i] = panel[i];
-  OFFPATH_UNROLLED(i, kColumns * 4 / kLanes) transpose_across(columns + i * kLanes / 4);
+  OFFPATH_UNROLLED(i, kColumns / kQuads) {
+    Floats across[kQuads];
+    OFFPATH_UNROLLED(quad, kQuads) across[quad] = panel[i * kQuads + quad];
+    transpose_across(across);
+    OFFPATH_UNROLLED(quad, kQuads) columns[i * kQuads + quad] = across[quad];
+  }
 
   Local<M> at;
   Floats bits[M];
@@ -128,7 +136,7 @@ OFFPATH_INLINE Local<M> evaluate(const FieldClass& model, const Steps& steps, co
   // 2^bits is a power of two, which stays an integer, times a factor near 1.
   Ints whole[M], most{};
   OFFPATH_UNROLLED(k, M) {
-    const Floats bounded = greater(bits[k], splat(-4e6f));  // the most that kRound can round
+    const Floats bounded = at_least(bits[k], splat(-4e6f));  // the most that kRound can round
     const Floats rounded = bounded + kRound;
     at.densities[k] = exact_exp2_fraction(bounded - (rounded - kRound));
     whole[k] = Ints(rounded);

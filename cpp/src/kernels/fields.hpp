@@ -47,7 +47,7 @@ struct Runs {
   const offpath_tick* ticks;
   size_t bounds[kBlock + 1];
   size_t tracks[kBlock];
-  size_t longest;
+  size_t shortest, longest;
 };
 
 // What the E step sums at each corner of each cell, for m fields; every term is weighted by that
@@ -56,24 +56,26 @@ struct SumColumns {
   int m;
   constexpr int residual() const { return 0; }      // (m, 2): step - dt * velocity
   constexpr int gram() const { return 2 * m; }      // (m, 4): dt * each corner's share
-  constexpr int squares() const { return 6 * m; }   // (m): squared residual / dt
-  constexpr int steps() const { return 7 * m; }     // (m): how much of an observation the step is
-  constexpr int initial() const { return 8 * m; }   // (m): 1 at a track's first point
-  constexpr int switches() const { return 9 * m; }  // (m, m): pair posterior / the matrix's entry
-  constexpr int width() const { return blocks_for(9 * m + m * m) * kBlock; }
+  constexpr int switches() const { return 6 * m; }  // (m, m): pair posterior / the matrix's entry
+  constexpr int used() const { return m * (6 + m); }
+  constexpr int width() const { return blocks_for(used()) * kBlock; }
 };
 
-// Working memory is aligned to 64 bytes. The forward pass needs this many floats for each class.
-inline constexpr int kForwardScratch = (kMaxFields + 3) * kBlock;
+// What the E step sums over the whole scene. Each field's terms are weighted by its posterior.
+struct FieldTotals {
+  double log_likelihood;
+  double squares[kMaxFields];  // squared residual / dt
+  double steps[kMaxFields];    // how much of an observation the step is
+  double initial[kMaxFields];  // 1 at a track's first point
+};
 
 // Writes each track's log-likelihood under each class to out[track * table.count + class].
-OFFPATH_KERNEL(void, field_likelihoods, const FieldTable& table, const Runs& runs, float* scratch,
-               double* out)
+OFFPATH_KERNEL(void, field_likelihoods, const FieldTable& table, const Runs& runs, double* out)
 
 // Forward-backward for a table of one class. Adds to `sums`, of shape (nodes, 4, width), where a
 // cell goes by its first node, and writes `posteriors`, of shape (ticks, m); either may be null.
-// `scratch` holds kBlock * m floats times (runs.longest + 1). Returns the log-likelihood.
-OFFPATH_KERNEL(double, field_expectations, const FieldTable& table, const Runs& runs,
+// `scratch` is aligned to 64 bytes and holds kBlock * m floats times (runs.longest + 1).
+OFFPATH_KERNEL(FieldTotals, field_expectations, const FieldTable& table, const Runs& runs,
                float* scratch, float* sums, float* posteriors)
 
 // One tick of each live track. A class's state is an exponent, then one weight for each field,
