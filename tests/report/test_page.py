@@ -175,7 +175,7 @@ def test_ids_labels_and_names_stay_text(visit, write, tmp_path):
     assert len(list(tour(page))) == 5
     assert page.inner_text("h1") == NAMES[0]
     assert sorted(listed(page)) == sorted(NAMES)
-    assert page.locator("#activities h3").all_text_contents() == NAMES[:2]
+    assert sorted(page.locator("#activities h3").all_text_contents()) == NAMES[:2]
     assert set(zones) <= set(page.locator(".index .zone").all_text_contents())
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from offpath.model import Model
 
 SIGMAS = 2  # a region's outline holds 86% of its points
+DENSE, FAINTEST = 8, 0.2  # a share of the points for each square scene unit; a strength
 FARTHEST = 0.75  # scene units: a zone that reaches for the horizon must not shrink the scene
 ARROWS_ACROSS = 22
 ARROW_REACH = 0.9  # of the distance between arrows, for all but the fastest tenth
@@ -30,6 +31,8 @@ class Area(NamedTuple):
     """entry, turn, exit, stop or zone."""
     share: float | None
     """Of its role's points."""
+    strength: float
+    """How boldly to draw it, up to 1. A region whose points are thin on the ground is faint."""
     outline: Floats
 
 
@@ -80,16 +83,19 @@ class Drawing:
     def areas(self) -> Iterator[Area]:
         """Zones, then each role's regions, the busiest first."""
         for name, polygon in self.model.document["zones"].items():
-            yield Area(name, "zone", None, self.view.of_input(polygon))
+            yield Area(name, "zone", None, 1, self.view.of_input(polygon))
         if (regions := self.model.regions) is None:
             return
         places = self.model.document["places"]
+        sizes = np.pi * SIGMAS**2 * np.sqrt(np.linalg.det(regions.covariances.astype(float)))
+        strengths = np.clip(regions.weights / sizes / DENSE, FAINTEST, 1)
         for role in (Role.ENTRY, Role.EXIT, Role.STOP, Role.TURN):
             for region in sorted(regions.of(role), key=lambda index: -regions.weights[index]):
                 yield Area(
                     places["names"][places["place_of_region"][region]],
                     role.name.lower(),
                     float(regions.weights[region]),
+                    float(strengths[region]),
                     self.view.of_scene(regions.outline(region, SIGMAS, 48)),
                 )
 
@@ -99,7 +105,9 @@ class Drawing:
             return
         names = self.model.document["places"]["names"]
         paths = routes["paths"].astype(float)
-        for (start, end), share, path in zip(routes["places"], routes["shares"], paths, strict=True):
+        for (start, end), share, path in zip(
+            routes["places"], routes["shares"], paths, strict=True
+        ):
             ends, points = (names[start], names[end]), self.model.frame.to_input(path)
             via = [
                 name

@@ -94,8 +94,8 @@ def _areas(ax: Axes, drawing: Drawing) -> None:
         patch = Polygon(
             area.outline,
             label=None if area.role in roles else area.role,
-            edgecolor=AREAS[area.role],
-            facecolor=(AREAS[area.role], 0 if area.role == "zone" else 0.12),
+            edgecolor=(AREAS[area.role], area.strength),
+            facecolor=(AREAS[area.role], 0 if area.role == "zone" else 0.15 * area.strength**2),
             linestyle="--" if area.role == "zone" else "-",
             zorder=2.2,
         )
@@ -107,7 +107,9 @@ def _names(ax: Axes, drawing: Drawing) -> None:
     """Of every zone, and of the busiest regions where there is room."""
     left, top, right, bottom = drawing.view.edges
     placed: dict[str, Floats] = {}
-    for area in sorted(drawing.areas(), key=lambda a: (a.role == "turn", -(a.share or 2))):
+    for area in sorted(
+        drawing.areas(), key=lambda a: (a.role == "turn", -(a.share or 2) * a.strength)
+    ):
         middle = area.outline.mean(axis=0)
         # A door is often an entry and an exit, so their names go to either side of it.
         lift = -1 if area.role == "exit" else 1

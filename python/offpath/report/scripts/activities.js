@@ -1,5 +1,7 @@
 // The activities page: each class's training tracks and vector fields.
 
+const BACKDROP = 100; // tracks of any class, to show where in the scene this one is
+
 function activityCard({ label, tracks, fields, watched }) {
   const holder = html("div", {
     class: "canvas map",
@@ -10,7 +12,9 @@ function activityCard({ label, tracks, fields, watched }) {
     const zones = scene.areas.filter(({ role }) => role === "zone");
     const picture = map.picture(
       `How ${label} moves`,
-      [map.still(), map.tracks(tracks.map((index) => scene.tracks[index]))],
+      map.still(),
+      svg("g", { class: "dimmed" }, map.tracks(scene.tracks.slice(0, BACKDROP))),
+      map.tracks(tracks.map((index) => scene.tracks[index])),
       zones.map((zone) => map.area(zone)),
       fields.map((field, index) => map.field(field, seriesColour(index))),
     );
@@ -27,12 +31,13 @@ function activityCard({ label, tracks, fields, watched }) {
 }
 
 function showActivities() {
+  const byLabel = (a, b) => a.label.localeCompare(b.label, "en", { numeric: true });
   const note = report.activities.some(({ fields }) => fields.length)
     ? "A track of each activity switches among a few vector fields, one to a colour. Arrows " +
       "stand where a field was used in training, and are longer where it is faster."
     : "The training tracks of each activity. This classifier has no vector fields.";
   replace(
     byId("activities"),
-    chapter("Activities", note, "large", report.activities.map(activityCard)),
+    chapter("Activities", note, "large", report.activities.toSorted(byLabel).map(activityCard)),
   );
 }

@@ -27,16 +27,6 @@ function arrowhead(behind, tip, size) {
   return [barb(0.5), tip, barb(-0.5)];
 }
 
-/** A region's share of the points against its share of the scene. 1 is plainly a place. */
-function density({ share, outline }) {
-  if (share === null) return 1;
-  const corners = paired(outline);
-  const twice = sum(
-    corners.map(([x, y], i) => x * corners.at(i - 1)[1] - y * corners.at(i - 1)[0]),
-  );
-  return (share * scene.width * scene.height) / (3 * Math.abs(twice) + 1);
-}
-
 class SceneMap {
   /** Fits `box`, in canvas units, into that many pixels. */
   constructor(width, height, [left, top, right, bottom] = WHOLE_SCENE) {
@@ -89,16 +79,15 @@ class SceneMap {
     );
   }
 
-  /** A wide region is fainter, as its points are thinner on the ground. */
   area(area) {
     const d = `${through(this.points(area.outline))}Z`;
-    const style = { "--strength": clamp(density(area), 0.2, 1) };
+    const style = { "--strength": area.strength };
     return svg("path", { d, class: `area ${area.role}`, style }, svg("title", {}, area.name));
   }
 
   /** One label for each name: of every zone, then of the busiest regions, as far as there is room. */
   names(areas) {
-    const rank = (area) => (area.share ?? 2) * Math.min(density(area), 1) - (area.role === "turn");
+    const rank = (area) => (area.share ?? 2) * area.strength - (area.role === "turn");
     const most = clamp((this.width * this.height) / PIXELS_FOR_A_NAME, 6, 24);
     const named = new Set();
     return areas
