@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from offpath import _core
-from offpath.arrays import Floats, Ints, offsets_of
+from offpath.arrays import Ints, offsets_of
 from offpath.errors import OffpathWarning
 from offpath.frame import Frame
 from offpath.tracks import Tracks
 
 LEAST_TRACKS = 5  # fewer may simply be unusual
 SAMPLE = 5_000
+MOST_OF_A_STREAM = 20_000  # rows
 FACTOR = 5  # a lower frame rate, or slower traffic, stays within this
 
 
@@ -29,29 +30,29 @@ class StreamSample:
         """Whether it still takes rows."""
         self._frame = frame
         self._numbers: dict[object, int] = {}
-        self._tracks: list[int] = []
-        self._t: list[Floats] = []
-        self._xy: list[Floats] = []
+        self._rows = bytearray()  # track, t, x and y, as doubles
 
     def add(self, t: ArrayLike, ids: Ints | list[str], places: ArrayLike) -> str | None:
         """Takes rows that a monitor has accepted. Returns what is wrong, at most once."""
-        if not (count := min(len(ids), 10 * SAMPLE)):
+        if not (count := min(len(ids), MOST_OF_A_STREAM)):
             return None
-        xy = np.array(places, float)[:count]
-        self._xy.append(xy if xy.shape[1] == 2 else _core.anchor_points(xy, self._frame.anchor))
-        self._t.append(np.broadcast_to(np.array(t, float), len(ids))[:count])
-        self._tracks += [self._numbers.setdefault(i, len(self._numbers)) for i in ids[:count]]
+        rows, xy = np.empty((count, 4)), np.asarray(places, float)[:count]
+        rows[:, 0] = [self._numbers.setdefault(i, len(self._numbers)) for i in ids[:count]]
+        rows[:, 1] = np.ravel(t)[:count]
+        rows[:, 2:] = xy if xy.shape[1] == 2 else _core.anchor_points(xy, self._frame.anchor)
+        self._rows += rows.tobytes()
         # Tracks that have only just begun would all seem too short.
-        rows, tracks = len(self._tracks), len(self._numbers)
-        enough = tracks >= LEAST_TRACKS and rows >= min(100 * tracks, max(SAMPLE / 5, 10 * tracks))
-        return self.verdict() if enough or rows >= 10 * SAMPLE else None
+        taken, tracks = len(self._rows) // rows[0].nbytes, len(self._numbers)
+        enough = tracks >= LEAST_TRACKS and taken >= min(50 * tracks, SAMPLE)
+        return self.verdict() if enough or taken >= MOST_OF_A_STREAM else None
 
     def verdict(self) -> str | None:
         """From the rows so far, as at the end of a short stream."""
-        if not self.wanted or not self._tracks:
+        if not self._rows:
             return None
-        t, xy, numbers = np.concatenate(self._t), np.concatenate(self._xy), np.array(self._tracks)
-        self.wanted, self._numbers, self._tracks, self._t, self._xy = False, {}, [], [], []
+        rows = np.frombuffer(self._rows).reshape(-1, 4)
+        self.wanted, self._numbers, self._rows = False, {}, bytearray()
+        numbers, t, xy = rows[:, 0].astype(int), rows[:, 1], rows[:, 2:]
         order, lengths = np.lexsort((t, numbers)), np.bincount(numbers)
         tracks = Tracks(np.empty(len(lengths), object), offsets_of(lengths), t[order], xy[order])
         return mismatch(self._frame, tracks)

@@ -12,6 +12,7 @@ import pytest
 import offpath
 from live.rig import Watch, csv_of, free_port, rows_of, until
 from offpath.cli import main
+from offpath.fleet.loading import load_fleet
 
 FLEET = """\
 defaults:
@@ -229,3 +230,16 @@ def test_a_bad_fleet_file_is_refused_before_any_work(tmp_path, capfd, text, word
     assert words in (log := capfd.readouterr().err)
     assert "s3cret" not in log
     assert [path.name for path in tmp_path.iterdir()] == ["fleet.yaml"]
+
+
+def test_the_manual_s_fleet_file_means_what_it_says(request, tmp_path):
+    page = (request.config.rootpath / "docs" / "fleets.md").read_text()
+    (tmp_path / "fleet.yaml").write_text(page.split("```yaml")[1].split("```")[0])
+    loaded = load_fleet(tmp_path / "fleet.yaml", offpath.Registry(), ["car-*"])
+    person, vehicle = (member.scene(offpath.Registry()) for member in loaded.members)
+    assert (person.classes, person.max_tracks) == (("person",), 10_000)
+    assert (vehicle.classes, vehicle.max_tracks) == (("car", "truck"), 500)
+    assert vehicle.model == tmp_path / "models/car-park-vehicle.offpath"
+    assert vehicle.record == tmp_path / "recordings/car-park-vehicle"
+    assert vehicle.false_alarm_rate == 0.005
+    assert loaded.sinks[1].path == tmp_path / "events.jsonl"

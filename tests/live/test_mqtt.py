@@ -119,6 +119,13 @@ def test_alerts_raised_while_the_broker_is_down_arrive_after_it(
     assert until(lambda: subscribed.of("alert")) == alerts
 
 
+def test_sigterm_is_clean_while_the_broker_is_awaited(broker, watch, model_file, tmp_path):
+    broker.stop()
+    running = watch(model_file, f"{broker.url}/in", "--status", status := tmp_path / "status.json")
+    until(status.exists)
+    assert running.finish(signal.SIGTERM) == 0
+
+
 def test_tls_and_passwords(start_broker, watch, run, model_file, tmp_path, monkeypatch):
     key, certificate, passwords = (tmp_path / name for name in ("key", "certificate", "passwords"))
     make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"

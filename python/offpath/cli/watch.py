@@ -28,7 +28,7 @@ MISHAPS = (
 
 
 @click.command()
-@click.argument("what", metavar="MODEL_OR_FLEET", required=False)
+@click.argument("what", metavar="[MODEL|FLEET]", required=False)
 @click.argument("source", metavar="[SOURCE]", required=False)
 @rate_option
 @click.option(
@@ -74,9 +74,6 @@ def watch(what: str | None, source: str | None, reading: dict[str, Any], **optio
     ):
         del reading["format"]  # each message shows what it is
     whole = _is_finished(source) or bool(reading.keys() - FOR_STREAMS)
-    if whole and source and "://" in source:
-        option = min(reading.keys() - FOR_STREAMS).replace("_", "-")
-        raise InputError(f"--{option} is for files, and a broker's messages cannot take it.")
     if whole:
         options["max_tracks"] = options["max_tracks"] or 2**31  # as in `score`
     for output in filter(None, (options["status"], options["record"])):
@@ -84,16 +81,13 @@ def watch(what: str | None, source: str | None, reading: dict[str, Any], **optio
             check_output(output, filter(None, (what, source)))
 
     scenes, feeds, sinks = _plan(what, source, reading, options)
+    if whole and feeds:
+        option = min(reading.keys() - FOR_STREAMS).replace("_", "-")
+        raise InputError(f"--{option} is for files, and a broker's messages cannot take it.")
     output = None if options["quiet"] else sys.stdout.buffer
     with _logging():
         service = Service(scenes, sinks, output, options["status"], reading)
-        with service.running():
-            if feeds:
-                service.follow_brokers(feeds)
-            elif whole:
-                service.replay(source or "-")
-            else:
-                service.follow_pipe(source or "-")
+        service.run(feeds or source or "-", whole)
     click.echo(_summary(service.counters()), err=True)
     if whole and service.stopped_by:  # a file that was not read to its end
         raise click.Abort

@@ -3,8 +3,8 @@
 import json
 import signal
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -27,8 +27,12 @@ STATUS_EVERY = 1.0
 LONGEST_STEP = 1.0  # a longer stall of this process is not the cameras' silence
 
 
+class _Stopped(BaseException):
+    """A signal came before any row, so there is nothing to finish."""
+
+
 class Service:
-    """For the main thread. Leaving `running` ends every track and drains the sinks."""
+    """For the main thread. At its end, every track ends and the sinks are drained."""
 
     def __init__(
         self,
@@ -49,33 +53,40 @@ class Service:
         self._messages: list[Messages] = []
         self._began = self._status_at = time.monotonic()
         self._lag = self._worst_lag = 0.0
-        self._asked_for_status = False
+        self._asked_for_status = self._under_way = False
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
+    def run(self, source: Sequence[Feed] | str, finished: bool = False) -> None:
+        """Watches brokers, or a pipe or `finished` file by its path, until its end or a signal."""
         with ExitStack() as stack:
-            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1):
-                stack.callback(signal.signal, number, signal.signal(number, self._on_signal))
-            self._write_status()
-            stack.callback(self._update_status)
-            stack.callback(self._close_sinks)
-            for sink in self._sinks:
-                self._deliveries.append(Delivery(sink, self._troubles))
-            stack.callback(self._watcher.save)
-            stack.callback(self._close_sources)
-            yield
+            with suppress(_Stopped):
+                for number in (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1):
+                    stack.callback(signal.signal, number, signal.signal(number, self._on_signal))
+                self._write_status()
+                for last in (self._update_status, self._close_sinks, self._watcher.save):
+                    stack.callback(last)
+                stack.callback(self._close_sources)
+                for sink in self._sinks:
+                    self._deliveries.append(Delivery(sink, self._troubles))
+                if not isinstance(source, str):
+                    self._follow_brokers(source)
+                elif finished:
+                    self._replay(source)
+                else:
+                    self._follow_pipe(source)
             self._watcher.flush()
 
-    def replay(self, path: str) -> None:
+    def _replay(self, path: str) -> None:
         scenes = [(scene, self._watcher.model_of(scene)) for scene in self._watcher.scenes]
         for batch in replay(path, scenes, self._new_messages(), self._reading):
+            self._under_way = True
             if self.stopped_by:
                 break
             self._watcher.take(batch, 0)
             self._watcher.save()
             self._tell_status()
 
-    def follow_pipe(self, path: str) -> None:
+    def _follow_pipe(self, path: str) -> None:
+        self._under_way = True
         read_pipe(path, self._new_messages(), self._inbox)
         self._follow()
         counters = self.counters()
@@ -84,12 +95,13 @@ class Service:
         ):
             raise InputError("not one row could be read.")
 
-    def follow_brokers(self, feeds: Sequence[Feed]) -> None:
+    def _follow_brokers(self, feeds: Sequence[Feed]) -> None:
         cameras = list(dict.fromkeys(filter(None, (s.camera for s in self._watcher.scenes))))
         for feed in feeds:
             subscription = Subscription(feed, cameras, self._new_messages(), self._inbox)
             self._subscriptions.append(subscription)
-            address = subscription.connection.address
+        self._under_way = True
+        for address in (each.connection.address for each in self._subscriptions):
             log.info("listening to %s on %s.", address.topic, address)
         self._follow()
 
@@ -154,6 +166,8 @@ class Service:
         else:
             self.stopped_by = number
             signal.signal(number, signal.SIG_DFL)  # a second one does not wait
+            if not self._under_way:
+                raise _Stopped
 
     def _tell_status(self) -> None:
         if self._asked_for_status:
