@@ -5,7 +5,7 @@ import signal
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import get_context, parent_process
 from typing import Any
@@ -99,6 +99,8 @@ class ClusterWorkers:
             job = by_future.pop(future)
             try:
                 outcome = future.result()
+            except CancelledError:
+                raise InputError("the scheduler was lost. Run this again to do the rest.") from None
             except self._dask.KilledWorker:
                 outcome = job.outcome("failed", DIED)
             except Exception as error:
