@@ -1,5 +1,6 @@
 """Running jobs on this machine's processes, or on a dask.distributed cluster."""
 
+import logging
 import os
 import signal
 import threading
@@ -100,6 +101,8 @@ class ClusterWorkers:
             try:
                 outcome = future.result()
             except CancelledError:
+                # Closing a client that is reconnecting makes it log a traceback.
+                logging.getLogger("distributed.client").disabled = True
                 raise InputError("the scheduler was lost. Run this again to do the rest.") from None
             except self._dask.KilledWorker:
                 outcome = job.outcome("failed", DIED)
