@@ -4,7 +4,7 @@ import numpy as np
 
 import offpath
 from benchmarks.measure import Figure, scene_folders
-from classification.simulated import calibration_error, live_probabilities, part_of
+from classification.simulated import at_any_moment, calibration_error, live_probabilities, part_of
 
 
 def run():
@@ -29,9 +29,15 @@ def run():
 def judge(model, tracks):
     """For each form of the tracks, the probability of each label said and whether it was right."""
     labels, answers = tracks.attributes["label"], {}
-    for form, share in {"after a quarter": 0.25, "after a half": 0.5}.items():
-        live = live_probabilities(model, part_of(tracks, 0, share))
-        answers[form] = live.max(1), np.array(model.classes)[live.argmax(1)] == labels
+    in_progress = {
+        "after a quarter": part_of(tracks, 0, 0.25),
+        "after a half": part_of(tracks, 0, 0.5),
+        "at any moment": at_any_moment(tracks, 2000, np.random.default_rng(0)),
+    }
+    for form, seen in in_progress.items():
+        live = live_probabilities(model, seen)
+        right = np.array(model.classes)[live.argmax(1)] == seen.attributes["label"]
+        answers[form] = live.max(1), right
     for form, shares in {"middle half alone": (0.25, 0.75), "whole": (0, 1)}.items():
         results = model.score(part_of(tracks, *shares))
         answers[form] = results["label_probability"], results["label"] == labels

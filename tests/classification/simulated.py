@@ -126,6 +126,13 @@ def part_of(tracks, begin, end):
     return replace(tracks, offsets=offsets, t=tracks.t[rows], xy=tracks.xy[rows])
 
 
+def at_any_moment(tracks, count, rng):
+    """Tracks up to points drawn from all of their points, as someone watching would find them."""
+    lengths = np.diff(tracks.offsets)
+    drawn = rng.choice(len(tracks), count, p=lengths / lengths.sum())
+    return part_of(tracks[drawn], 0, rng.random(count))
+
+
 def live_probabilities(model, tracks):
     """What a monitor says of each track that has had these points and has not yet ended."""
     monitor = model.monitor(timeout=1e12)

@@ -47,7 +47,7 @@ void Sketch::add(const Tick& tick, float pace) {
   if (count_ == kMarks) {
     count_ /= 2;
     for (int i = 1; i < count_; ++i) marks_[i] = marks_[2 * i];
-    spacing_ = (now_.age * pace + now_.distance) / kMarks;
+    spacing_ = (now_.age * pace + now_.distance) / float(count_ + 1);
   }
   marks_[count_++] = now_;
 }

@@ -16,6 +16,7 @@ from offpath.paths import Paths
 WHOLE, TRIMMED, PREFIX, LATE, BROKEN = range(5)
 KIND_WEIGHTS = np.array([0.25, 0.2, 0.35, 0.07, 0.13])
 STAGES = 5  # complete, begun late, and each third of the way
+MOST_LASTING = 4  # times the usual track
 LONG = 2000  # ticks; a longer track is cut fewer times
 
 
@@ -67,7 +68,11 @@ def cut(
     ended = np.isin(kind, (WHOLE, TRIMMED, BROKEN))
     spans = np.column_stack([base + first, base + last, ended]).astype(np.int64)
     stage = np.select([kind <= TRIMMED, first > 0], [0, 1], 2 + np.minimum(3 * stop, 2).astype(int))
-    weight = weights[track] * (KIND_WEIGHTS / np.bincount(kinds))[kind]
+    # A track in progress is looked at for as long as it lasts, so a longer one counts for more.
+    lasting = np.minimum(lengths, MOST_LASTING * np.median(lengths))
+    lasting /= np.average(lasting, weights=weights)
+    weight = (KIND_WEIGHTS / np.bincount(kinds))[kind] * weights[track]
+    weight *= np.where(ended, 1, lasting[track])
 
     kept = (kind == WHOLE) | (rng.random(len(track)) * lengths[track] < LONG)
     spans, track = spans[kept], track[kept]

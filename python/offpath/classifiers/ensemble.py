@@ -15,10 +15,10 @@ from offpath.classifiers.experts.network import average_networks, learn_network
 from offpath.classifiers.field_learning import FieldLearner
 from offpath.classifiers.fields import Steps, keep_fields
 from offpath.classifiers.pooling import learn_weights
+from offpath.classifiers.vector_fields import check_count
 from offpath.components.base import Learned
 from offpath.components.classifier import Classifier
 from offpath.components.training import Training
-from offpath.errors import InputError
 from offpath.grid import Grid
 from offpath.packing import pack
 
@@ -51,11 +51,7 @@ class Ensemble(Classifier):
     """Trees in the forest."""
 
     def fit(self, data: Training, labels: Ints, classes: Sequence[str]) -> Learned:
-        if len(classes) > _core.MAX_CLASSES:
-            raise InputError(
-                f"the tracks have {len(classes):,} different labels, and the limit is "
-                f"{_core.MAX_CLASSES}. A label names an activity; rename the column if it does not."
-            )
+        check_count(classes)
         rng = data.rng()
         kept, weights = _thin(labels, rng)
         paths, labels = data.paths[kept], labels[kept]

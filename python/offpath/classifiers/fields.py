@@ -121,7 +121,8 @@ def keep_fields(classes: Sequence[Fields], members: Sequence[Steps]) -> dict[str
     kept = []
     for fields, steps in zip(classes, members, strict=True):
         starts = steps.ticks["xy"] - steps.ticks["step"]
-        visits = [fields.grid.spread(starts, active) for active in fields.posteriors(steps).T]
+        active = fields.posteriors(steps).T * steps.ticks["dt"]
+        visits = [fields.grid.spread(starts, share) for share in active]
         kept.append({**fields.learned(), "visits": np.column_stack(visits).astype(np.float32)})
     return {"grid": classes[0].grid.learned(), "fields": kept}
 

@@ -14,7 +14,7 @@ from offpath.components.base import Learned
 from offpath.components.classifier import Classifier
 from offpath.components.selector import Candidate, Group, Selector, Validate, Validation
 from offpath.components.training import Training
-from offpath.errors import PluginError
+from offpath.errors import InputError, PluginError
 from offpath.selectors.discriminative import ModifiedBic
 
 
@@ -44,6 +44,7 @@ class VectorFields(Classifier):
     """The most iterations of EM."""
 
     def fit(self, data: Training, labels: Ints, classes: Sequence[str]) -> Learned:
+        check_count(classes)
         steps = Steps.of(data.paths)
         learner = FieldLearner.scaled_to(steps, self.grid, self.smoothness, data.jobs)
         share = self.held_out if self.selector.validates else 0
@@ -82,6 +83,14 @@ class VectorFields(Classifier):
             return float(log_likelihoods([candidate.model], steps[tracks], learner.jobs).sum())
 
         return Group(name, range(1, self.max_fields + 1), len(steps), fit, score)
+
+
+def check_count(classes: Sequence[str]) -> None:
+    if len(classes) > _core.MAX_CLASSES:
+        raise InputError(
+            f"the tracks have {len(classes):,} different labels, and the limit is "
+            f"{_core.MAX_CLASSES}. A label names an activity; rename the column if it does not."
+        )
 
 
 def _selection_set(labels: Ints, share: float, rng: np.random.Generator) -> Flags:

@@ -71,5 +71,6 @@ def learn_occupancy(cuts: Cuts, classes: int, grid: Grid) -> Learned:
 
 def learn_prior(cuts: Cuts, classes: int) -> Learned:
     """How common each class is."""
-    shares = np.bincount(cuts.label, cuts.weight, classes) / cuts.weight.sum()
+    whole = cuts.weight * (cuts.kind == WHOLE)
+    shares = np.bincount(cuts.label, whole, classes) / whole.sum()
     return {"kind": "prior", "log_share": np.log(shares).astype(np.float32)}

@@ -1,0 +1,133 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+import offpath
+from classification.simulated import (
+    at_any_moment,
+    calibration_error,
+    lanes,
+    live_probabilities,
+    part_of,
+    steps_through,
+)
+from offpath import _core
+from offpath.classifiers import ensemble as ensemble_module
+from offpath.classifiers.cuts import cut, tick_rows
+from offpath.classifiers.pooling import learn_weights
+from offpath.packing import pack
+from reference import experts as reference
+
+ALONE = {"classifier": {"use": "ensemble"}}
+
+
+def test_each_expert_scores_as_its_arrays_say(ensemble, strangers):
+    learned, paths = (
+        ensemble.document["classifier"]["learned"],
+        ensemble.trace(strangers[:9]).paths(),
+    )
+    cuts = cut(paths, np.zeros(9, int), np.ones(9), learned["pace"], 2, np.random.default_rng(0))
+    panel = _core.ModelFile(pack(learned))
+    scores, phases = _core.consult_panel(panel, tick_rows(paths), cuts.spans, 2)
+    for heard, expert in zip(scores.swapaxes(0, 1)[1:], learned["experts"], strict=True):
+        expected = getattr(reference, expert["kind"])(expert, cuts.features, 3)
+        expected = np.maximum(expected - expected.max(1, keepdims=True), -30)
+        np.testing.assert_allclose(heard, expected, atol=2e-3, err_msg=expert["name"])
+
+    # The first cuts are the whole tracks, so learning saw just what the monitor does.
+    pooled = softmax(np.einsum("ne,nec->nc", phases @ learned["weights"].T, scores)[:9], axis=1)
+    expected = pooled.max(1) * (1 - learned["doubt"]) + learned["doubt"] / 3
+    said = ensemble.score(strangers[:9])["label_probability"]
+    np.testing.assert_allclose(said, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("points", "wait", "error"), [(20, 0, 1e-6), (5000, 0, 0.004), (60, 500, 0.04)]
+)
+def test_a_sketch_keeps_the_route_of_a_track_of_any_length(points, wait, error):
+    angle = np.r_[np.zeros(wait), np.pi * np.linspace(0, 1, points) ** 1.5]
+    xy = 0.4 * np.c_[np.cos(angle), np.sin(angle)]
+    rows = steps_through([xy]).ticks.view(np.float32).reshape(-1, 8)
+    (features,) = _core.describe_cuts(rows, np.array([[0, len(xy) - 1, 1]]), 1 / points)
+    length = np.r_[0, np.hypot(*np.diff(xy, axis=0).T).cumsum()]
+    route = reference.evenly(length, xy, np.linspace(0, 1, 7))
+    trail = reference.evenly(length, xy, (np.arange(16) + 0.5) / 16)
+    np.testing.assert_allclose(features[_core.ROUTE_FEATURES], route.T.ravel(), atol=error)
+    np.testing.assert_allclose(features[_core.TRAIL_FEATURES], trail.ravel(), atol=error)
+
+
+def test_pooling_finds_the_weights_that_made_the_labels():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0, 2, (20_000, 3, 4)).astype(np.float32)
+    phases, truth = (
+        np.eye(2)[rng.integers(2, size=20_000)],
+        np.array([[1, 0.2], [0, 0.6], [0.4, 0]]),
+    )
+    logits = np.einsum("ne,nec->nc", phases @ truth.T, scores)
+    labels = np.argmax(logits + rng.gumbel(size=logits.shape), axis=1)
+    found = learn_weights(scores, phases, labels, np.ones(20_000), 20_000, 1e-4)
+    np.testing.assert_allclose(found, truth, atol=0.04)
+
+
+def test_parallel_lanes_are_told_apart():
+    rng = np.random.default_rng(0)
+    train, test = lanes(20, rng), lanes(100, rng)
+    published, pooled = (
+        offpath.fit(train, pipeline).evaluate(test).classification.accuracy
+        for pipeline in ("vector-fields", ALONE)
+    )
+    assert published < 0.95
+    assert pooled > 0.99
+
+
+def test_live_probabilities_are_calibrated(ensemble, published, strangers):
+    tracks = at_any_moment(strangers, 3000, np.random.default_rng(0))
+
+    def error(model):
+        live = live_probabilities(model, tracks)
+        right = np.array(model.classes)[live.argmax(1)] == tracks.attributes["label"]
+        return calibration_error(live.max(1), right)
+
+    assert error(ensemble) < 0.06 < error(published)
+
+
+def test_a_live_label_is_in_doubt_until_the_routes_part(ensemble, strangers):
+    entering = strangers[strangers.attributes["label"] == "converge"]
+    early, late = (live_probabilities(ensemble, part_of(entering, 0, end)) for end in (0.2, 0.9))
+    np.testing.assert_allclose(early.mean(0), [0.5, 0, 0.5], atol=0.12)
+    assert late[:, 0].mean() > 0.95
+
+
+def test_tracks_that_a_tracker_broke_keep_their_labels(ensemble, strangers):
+    def accuracy(tracks):
+        return ensemble.evaluate(tracks).classification.accuracy
+
+    kept = np.random.default_rng(0).random(len(strangers.t)) < 0.6
+    offsets = np.r_[0, np.cumsum(kept)][strangers.offsets]
+    sparse = replace(strangers, offsets=offsets, t=strangers.t[kept], xy=strangers.xy[kept])
+    assert accuracy(strangers) > 0.995
+    assert accuracy(sparse) > 0.97
+    assert accuracy(part_of(strangers, 0.3, 0.9)) > 0.95
+
+
+def test_labels_that_mean_nothing_get_no_confidence(shoppers, strangers):
+    shuffled = np.random.default_rng(0).permutation(shoppers.attributes["label"])
+    model = offpath.fit(replace(shoppers, attributes={"label": shuffled}), ALONE)
+    assert model.score(strangers)["label_probability"].mean() < 0.45
+
+
+def test_thinning_keeps_rare_classes_and_their_shares(shoppers, monkeypatch):
+    monkeypatch.setattr(ensemble_module, "MOST_TRACKS", 40)
+    tracks = shoppers[(shoppers.attributes["label"] != "diverge") | (np.arange(150) < 12)]
+    model = offpath.fit(tracks, {"classifier": {"use": "ensemble", "folds": 2}})
+    prior = model.document["classifier"]["learned"]["experts"][-1]
+    np.testing.assert_allclose(np.exp(prior["log_share"]), np.array([50, 4, 50]) / 104, rtol=1e-5)
+    assert model.activities["diverge"].visits.sum() > 4 * 15
+    assert model.activities["passing"].visits.sum() < 20 * 40
+
+
+def test_lanes_of_a_real_junction(scenes):
+    train, test = (offpath.read_tracks(scenes / "casia" / f"{n}.csv") for n in ("train", "test"))
+    assert offpath.fit(train, ALONE).evaluate(test).classification.accuracy > 0.97
