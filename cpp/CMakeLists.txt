@@ -1,9 +1,13 @@
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp)
 list(REMOVE_ITEM core_sources ${kernel_sources})
+if(NOT OFFPATH_PYTHON)  # only learning and batch scoring need these
+  list(FILTER core_sources EXCLUDE REGEX "/src/(learn/[^/]*|table/[^/]*|monitor/replay.cpp)$")
+endif()
 
 add_library(offpath_core STATIC ${core_sources})
-target_include_directories(offpath_core PUBLIC include src)
+target_include_directories(offpath_core PUBLIC
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}/src>")
 target_include_directories(offpath_core SYSTEM PRIVATE ${OFFPATH_JSON_INCLUDE})
 target_link_libraries(offpath_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -29,4 +33,6 @@ if(OFFPATH_PYTHON)
   target_link_libraries(_core PRIVATE offpath_core)
   install(TARGETS _core LIBRARY DESTINATION offpath)
   install(DIRECTORY include DESTINATION offpath)
+else()
+  include(cmake/standalone.cmake)
 endif()

@@ -1,8 +1,7 @@
 #include "monitor/monitor.hpp"
 
-#include <charconv>
-
 #include "columns.hpp"
+#include "monitor/numbered_ids.hpp"
 #include "stream/json_lines.hpp"
 
 namespace offpath::bindings {
@@ -27,15 +26,12 @@ class IdReader {
  private:
   template <class Integer>
   void spell(const In<Integer>& ids) {
-    constexpr size_t kDigits = 20;
-    digits_.resize(kDigits * ids.size());
-    char* at = digits_.data();
-    for (const Integer id : std::span(ids.data(), ids.size())) {
-      at += views_.emplace_back(at, std::to_chars(at, at + kDigits, id).ptr).size();
-    }
+    numbered_.reset(ids.size());
+    for (const Integer id : std::span(ids.data(), ids.size()))
+      views_.push_back(numbered_.spell(id));
   }
 
-  std::vector<char> digits_;
+  NumberedIds numbered_;
   std::vector<std::string_view> views_;
 };
 

@@ -95,7 +95,7 @@ void bind_watch(py::module_& module) {
                        std::string camera, double fps, Mapping columns,
                        std::vector<std::string> classes) {
              return std::make_unique<CsvWatch>(
-                 model, WatchOptions{{rate, timeout, tracks}, camera, fps, columns, classes});
+                 model, WatchOptions{{rate, timeout, tracks}, camera, fps, {}, columns, classes});
            }),
            "model"_a, py::kw_only(), "false_alarm_rate"_a = 0.0, "timeout"_a = 0.0,
            "max_tracks"_a = MonitorOptions().most_tracks, "camera"_a = "", "fps"_a = 0.0,

@@ -9,6 +9,11 @@ struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A file that cannot be opened or read.
+struct FileError : InputError {
+  using InputError::InputError;
+};
+
 // A model file that is cut, altered, too new or inconsistent.
 struct ModelError : InputError {
   using InputError::InputError;

@@ -1,5 +1,6 @@
 #include "model/file.hpp"
 
+#include <cerrno>
 #include <charconv>
 #include <cstdio>
 #include <cstring>
@@ -20,9 +21,13 @@ constexpr int kDeepestNesting = 64;
   throw ModelError("the model file is " + how + ". Copy it again, or fit it again.");
 }
 
+bool opens_like_a_model(std::string_view bytes) {
+  return bytes.size() >= kLengthBytes && bytes.substr(kLengthBytes).starts_with(kOpening);
+}
+
 // Checks the version, and returns where the checksum's digits start.
 size_t find_checksum(std::string_view bytes) {
-  if (bytes.size() < kLengthBytes || !bytes.substr(kLengthBytes).starts_with(kOpening)) {
+  if (!opens_like_a_model(bytes)) {
     throw ModelError(
         "this is not an offpath model, or its start is damaged. \"offpath fit\" makes one.");
   }
@@ -67,6 +72,20 @@ Json parse(std::string_view text) {
 }
 
 }  // namespace
+
+std::string read_model_bytes(const std::string& path) {
+  constexpr size_t kBlock = 64 << 10;
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  std::string bytes;
+  while (file && !std::feof(file.get()) && !std::ferror(file.get())) {
+    const size_t had = bytes.size();
+    if (had > kLargestModel || (had && !opens_like_a_model(bytes))) break;
+    bytes.resize(had + kBlock);
+    bytes.resize(had + std::fread(&bytes[had], 1, kBlock, file.get()));
+  }
+  if (!file || std::ferror(file.get())) throw FileError(path + ": " + std::strerror(errno));
+  return bytes;
+}
 
 ModelFile::ModelFile(std::string_view bytes) : file_(std::make_unique<Part::File>()) {
   if (bytes.size() > kLargestModel) throw ModelError("a model file may be at most 1 GiB");

@@ -11,6 +11,9 @@ namespace offpath {
 inline constexpr int kFormatVersion = 1;
 inline constexpr size_t kLargestModel = size_t{1} << 30;  // bytes
 
+// Throws FileError. Stops early on what is no model or too large, which ModelFile then refuses.
+std::string read_model_bytes(const std::string& path);
+
 class ModelFile {
  public:
   // Copies the bytes. Throws ModelError unless they are a whole model that this version can read.

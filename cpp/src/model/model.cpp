@@ -89,4 +89,15 @@ Model::Model(std::shared_ptr<const ModelFile> source, const Plugins& plugins)
   }
 }
 
+std::shared_ptr<const Model> load_model(const std::string& path, const Plugins& plugins) {
+  try {
+    auto file = std::make_shared<ModelFile>(read_model_bytes(path));
+    return std::make_shared<Model>(std::move(file), plugins);
+  } catch (const ModelError& error) {
+    throw ModelError(path + ": " + error.what());
+  } catch (const PluginError& error) {
+    throw PluginError(path + ": " + error.what());
+  }
+}
+
 }  // namespace offpath

@@ -59,4 +59,7 @@ struct Model {
   bool runs_python = false;
 };
 
+// Reads a model from a file. Errors start with its path.
+std::shared_ptr<const Model> load_model(const std::string& path, const Plugins& plugins);
+
 }  // namespace offpath

@@ -42,6 +42,7 @@ class Engine {
 
   TrackPool& pool() { return pool_; }
   Judge& judge() { return judge_; }
+  const Judge& judge() const { return judge_; }
 
   void push(std::span<const Observation> points);
   void finish(std::span<Track* const> tracks);

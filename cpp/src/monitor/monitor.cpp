@@ -28,8 +28,18 @@ void check(const Row& row) {
 Monitor::Monitor(std::shared_ptr<const Model> model, const MonitorOptions& options)
     : model_(std::move(model)), options_(options), engine_(*model_, *this), buckets_(64) {
   if (options.false_alarm_rate != 0) set_false_alarm_rate(options.false_alarm_rate);
-  if (!(options.timeout >= 0)) throw InputError("a timeout must be above 0");
-  if (options.timeout > 0) engine_.timeout = options.timeout;
+  if (options.timeout != 0) set_timeout(options.timeout);
+  set_most_tracks(options.most_tracks);
+}
+
+void Monitor::set_timeout(double timeout) {
+  if (!(timeout > 0)) throw InputError("a timeout must be above 0");
+  engine_.timeout = timeout;
+}
+
+void Monitor::set_most_tracks(size_t count) {
+  if (count == 0) throw InputError("the limit on live tracks must be at least 1");
+  options_.most_tracks = count;
 }
 
 void Monitor::set_false_alarm_rate(double rate) {

@@ -54,9 +54,11 @@ class Monitor final : private Listener {
   };
   Status status();
 
-  double false_alarm_rate() { return engine_.judge().false_alarm_rate; }
+  double false_alarm_rate() const { return engine_.judge().false_alarm_rate; }
   void set_false_alarm_rate(double rate);
   double timeout() const { return engine_.timeout; }
+  void set_timeout(double timeout);
+  void set_most_tracks(size_t count);  // tracks already live stay
   Counters counters() const;
   const Model& model() const { return *model_; }
 

@@ -12,8 +12,17 @@ Anchor anchor_named(std::string_view name) {
                    "\". Choose from: bottom_center, center, top_center.");
 }
 
+static Anchor anchor_in(const Part& part) {
+  const std::string name = part.text("anchor");
+  try {
+    return anchor_named(name);
+  } catch (const InputError& error) {
+    throw ModelError(error.what());
+  }
+}
+
 Frame::Frame(const Part& part)
-    : anchor(anchor_named(part.text("anchor"))),
+    : anchor(anchor_in(part)),
       fps(part.has("fps") ? part.positive("fps") : 0),
       scale(part.positive("scale")),
       tick(part.positive("tick")),

@@ -34,6 +34,7 @@ CsvWatch::CsvWatch(std::shared_ptr<const Model> model, const WatchOptions& optio
   if (options.fps != 0 && !(options.fps > 1e-30 && options.fps < 1e30))
     throw InputError("fps is a number of frames a second, above 0.");
   if (options.fps != 0) frame_.fps = options.fps;
+  frame_.anchor = options.anchor.value_or(frame_.anchor);
   Monitor(model_, options_);  // bad options are refused now, and not at the first row
   ids_.reserve(kIdBytes);
 }

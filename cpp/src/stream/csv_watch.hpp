@@ -15,6 +15,7 @@ struct WatchOptions {
   MonitorOptions monitor;
   std::string camera;  // the only one to watch, and the name for rows that name none
   double fps = 0;      // 0 for the model's
+  std::optional<Anchor> anchor;
   std::map<std::string, std::string> columns;  // by role, over the model's own mapping
   std::vector<std::string> object_classes;     // the only ones to watch; empty for the model's
 };

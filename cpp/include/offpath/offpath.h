@@ -1,0 +1,184 @@
+/* offpath without Python: load a model that `offpath fit` made, and judge tracks as they happen.
+ *
+ *   offpath_model* model;
+ *   offpath_monitor* monitor;
+ *   offpath_events events;
+ *   if (offpath_model_load("lobby.offpath", NULL, &model) || offpath_monitor_open(model, &monitor))
+ *     return fprintf(stderr, "%s\n", offpath_last_error());
+ *
+ *   // For each video frame:
+ *   offpath_point people[] = {{{.number = 7}, 310.5, 204.0}, {{.text = "a41"}, 88.0, 412.5}};
+ *   offpath_monitor_update_points(monitor, seconds, people, 2, &events);
+ *   for (const offpath_event* e = events.items; e < events.items + events.count; ++e)
+ *     if (e->type == OFFPATH_ALERT) printf("%s: %s\n", e->track.id, e->track.reason);
+ *
+ *   offpath_monitor_flush(monitor, &events);
+ *   offpath_monitor_close(monitor);
+ *   offpath_model_free(model);
+ *
+ * Threads. A model never changes, and any number of threads may share it. A monitor holds one
+ * camera's tracks and belongs to one thread at a time. The library starts no threads.
+ *
+ * Errors. A function that can fail returns a status, and no exception leaves the library. After a
+ * failure, a handle that was to be made is NULL and a list that was to be filled is empty.
+ *
+ * Memory. Inputs are read during the call alone. What a monitor returns is its own, and lasts until
+ * the next call on it that returns a list of that kind. Handles may be freed in any order. */
+#ifndef OFFPATH_OFFPATH_H
+#define OFFPATH_OFFPATH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define OFFPATH_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum offpath_status {
+  OFFPATH_OK = 0,
+  OFFPATH_ERROR_INPUT,   /* an argument is NULL, not finite or out of range; nothing has changed */
+  OFFPATH_ERROR_FILE,    /* a file cannot be read */
+  OFFPATH_ERROR_MODEL,   /* a model is cut, altered, too new or inconsistent */
+  OFFPATH_ERROR_PLUGIN,  /* a plugin is missing or unusable */
+  OFFPATH_ERROR_MEMORY,  /* after this or the next, a monitor can only be closed */
+  OFFPATH_ERROR_INTERNAL /* a fault in offpath */
+} offpath_status;
+
+/* What went wrong in this thread's latest failed call, and what to do about it. */
+OFFPATH_API const char* offpath_last_error(void);
+OFFPATH_API const char* offpath_version(void);
+
+/* Native detectors: see offpath/plugin.h. A model never loads a library by itself. A set belongs to
+ * one thread while it is filled, and may be shared afterwards. */
+typedef struct offpath_plugins offpath_plugins;
+struct offpath_plugin;
+
+OFFPATH_API offpath_status offpath_plugins_create(offpath_plugins** plugins);
+OFFPATH_API offpath_status offpath_plugins_load(offpath_plugins* plugins, const char* path);
+/* For a plugin that is linked into the program. The table must outlast its models. */
+OFFPATH_API offpath_status offpath_plugins_add(offpath_plugins* plugins,
+                                               const struct offpath_plugin* plugin);
+OFFPATH_API void offpath_plugins_free(offpath_plugins* plugins);
+
+/* Models. `plugins` may be NULL. One that needs a plugin which is not among them, or one that runs
+ * in Python, is refused by that plugin's name. */
+typedef struct offpath_model offpath_model;
+
+OFFPATH_API offpath_status offpath_model_load(const char* path, const offpath_plugins* plugins,
+                                              offpath_model** model);
+OFFPATH_API offpath_status offpath_model_load_buffer(const void* bytes, size_t size,
+                                                     const offpath_plugins* plugins,
+                                                     offpath_model** model);
+OFFPATH_API void offpath_model_free(offpath_model* model);
+
+/* The activities that it tells apart; none without a classifier. Past the last, the name is NULL.
+ */
+OFFPATH_API size_t offpath_model_class_count(const offpath_model* model);
+OFFPATH_API const char* offpath_model_class_name(const offpath_model* model, size_t index);
+/* The time of a frame number, at the frame rate that the model was fitted with. */
+OFFPATH_API double offpath_model_time_of_frame(const offpath_model* model, double number);
+
+/* A track's id: 1 to 255 bytes of `text` or, if that is NULL, `number`. 7 and "7" are one id. */
+typedef struct offpath_id {
+  const char* text;
+  int64_t number;
+} offpath_id;
+
+/* Coordinates and times are in the units of the tracks that the model was fitted on. */
+typedef struct offpath_point {
+  offpath_id id;
+  double x, y;
+} offpath_point;
+
+typedef struct offpath_box {
+  offpath_id id;
+  double left, top, right, bottom; /* the model knows which point of it to follow */
+} offpath_box;
+
+/* What is said of a track. A text that does not apply is "", and such a number is NaN. */
+typedef struct offpath_track {
+  const char* id;
+  int64_t number; /* the id, if it is a whole number, or else -1 */
+  double score;   /* higher is more unusual */
+  double p_value; /* the share of normal tracks that score as high */
+  bool unusual;   /* whether it has alerted */
+  bool degraded;  /* whether a plugin has failed on it */
+  double alert_t; /* of its first alert */
+  const char *kind, *reason;
+  double start_t, end_t;
+  const char *from, *to, *description;
+  const char* label; /* at its end, and in offpath_monitor_live */
+  double label_probability;
+} offpath_track;
+
+typedef enum offpath_event_type { OFFPATH_ALERT, OFFPATH_END, OFFPATH_FAULT } offpath_event_type;
+
+typedef struct offpath_event {
+  offpath_event_type type;
+  double t;
+  offpath_track track;
+  const char* message; /* of a fault: which plugin failed, and how */
+  const char* json;    /* the line that `offpath watch` would write, with its line end */
+} offpath_event;
+
+typedef struct offpath_events {
+  const offpath_event* items;
+  size_t count;
+} offpath_events;
+
+typedef struct offpath_tracks {
+  const offpath_track* items;
+  size_t count;
+  const float* probabilities; /* count rows, with a column for each of the model's classes */
+} offpath_tracks;
+
+typedef struct offpath_counters {
+  uint64_t points, alerts, faults;
+  uint64_t live, tracks; /* in progress, and ended */
+  uint64_t late;         /* points no later than their track's last, which are dropped */
+  uint64_t refused;      /* points of new tracks while the monitor was full */
+} offpath_counters;
+
+typedef struct offpath_monitor offpath_monitor;
+
+OFFPATH_API offpath_status offpath_monitor_open(const offpath_model* model,
+                                                offpath_monitor** monitor);
+OFFPATH_API void offpath_monitor_close(offpath_monitor* monitor);
+
+/* Settings may change at any time, and apply to the tracks in progress too. The rate is the share
+ * of normal tracks that ever alert. A gap longer than the timeout ends a track. Both start as the
+ * model's, and the limit on live tracks as 10,000. The camera's name goes into `json`. */
+OFFPATH_API offpath_status offpath_monitor_set_false_alarm_rate(offpath_monitor* monitor,
+                                                                double rate);
+OFFPATH_API offpath_status offpath_monitor_set_timeout(offpath_monitor* monitor, double timeout);
+OFFPATH_API offpath_status offpath_monitor_set_max_tracks(offpath_monitor* monitor, size_t count);
+OFFPATH_API offpath_status offpath_monitor_set_camera(offpath_monitor* monitor, const char* name);
+OFFPATH_API double offpath_monitor_false_alarm_rate(const offpath_monitor* monitor);
+OFFPATH_API double offpath_monitor_timeout(const offpath_monitor* monitor);
+
+/* One video frame. Pass empty frames too, so that tracks time out while nobody is in view. */
+OFFPATH_API offpath_status offpath_monitor_update_points(offpath_monitor* monitor, double t,
+                                                         const offpath_point* points, size_t count,
+                                                         offpath_events* events);
+OFFPATH_API offpath_status offpath_monitor_update_boxes(offpath_monitor* monitor, double t,
+                                                        const offpath_box* boxes, size_t count,
+                                                        offpath_events* events);
+/* Ends these tracks without waiting for the timeout. Unknown ids are ignored. */
+OFFPATH_API offpath_status offpath_monitor_end(offpath_monitor* monitor, const offpath_id* ids,
+                                               size_t count, offpath_events* events);
+/* Ends every track. */
+OFFPATH_API offpath_status offpath_monitor_flush(offpath_monitor* monitor, offpath_events* events);
+
+/* The tracks in progress as they stand, with their labels; the longest silent comes first. */
+OFFPATH_API offpath_status offpath_monitor_live(offpath_monitor* monitor, offpath_tracks* tracks);
+OFFPATH_API offpath_status offpath_monitor_counters(const offpath_monitor* monitor,
+                                                    offpath_counters* counters);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

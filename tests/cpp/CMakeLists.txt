@@ -1,0 +1,18 @@
+# tests/native runs the tests, and tests/benchmarks/edge.py the load generator.
+add_executable(offpath_tests check.cpp allocations.cpp test_errors.cpp test_monitor.cpp
+               test_resources.cpp)
+add_executable(offpath_load load.cpp allocations.cpp)
+add_library(speeding MODULE ${PROJECT_SOURCE_DIR}/cpp/examples/speeding.c)
+target_link_libraries(offpath_tests PRIVATE offpath::static)
+target_link_libraries(offpath_load PRIVATE offpath::static)
+target_link_libraries(speeding PRIVATE offpath::plugin m)
+
+# The core must be built for it too: see fuzz.sh.
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  foreach(target fuzz_model fuzz_rows)
+    add_executable(${target} ${target}.cpp)
+    target_link_libraries(${target} PRIVATE offpath::static)
+    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+  target_include_directories(fuzz_model SYSTEM PRIVATE ${OFFPATH_JSON_INCLUDE})
+endif()

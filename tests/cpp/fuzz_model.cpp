@@ -1,0 +1,164 @@
+// Model files through the loader, and tracks through those that load.
+//
+// Mutated bytes alone would stop at the checksum or at the JSON's syntax. So the checksum is made
+// right again, and most mutations change one value: a setting, an extent, an offset, an element.
+#include <offpath/offpath.h>
+
+#include <cmath>
+#include <cstring>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "../../cpp/api/boundary.hpp"
+
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
+
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+class Mutator {
+ public:
+  explicit Mutator(unsigned seed) : random_(seed) {}
+
+  // Throws a JSON exception if the file is past mutating by value.
+  std::string mutate(std::string_view file) {
+    uint64_t length = 0;
+    file.copy(reinterpret_cast<char*>(&length), 8);
+    Json header = Json::parse(file.substr(8, length));
+    std::string data(file.substr(std::min<uint64_t>(file.size() - 8, length) + 8));
+    Json document = Json::parse(header.at("__metadata__").at("offpath").get<std::string>());
+    for (int changes = 1 + below(3); changes > 0; --changes) {
+      if (header.size() < 2 || below(3) == 0) {
+        change(any_node(document.at("model")));
+      } else {
+        change_tensor(*std::next(header.begin(), 1 + below(header.size() - 1)), data);
+      }
+    }
+    header["__metadata__"]["offpath"] = document.dump();
+    const std::string text = header.dump();
+    length = text.size();
+    return std::string(reinterpret_cast<char*>(&length), 8) + text + data;
+  }
+
+ private:
+  size_t below(size_t count) { return random_() % count; }
+
+  Json& any_node(Json& root) {
+    std::vector<Json*> nodes = {&root};
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      if (!nodes[i]->is_structured()) continue;
+      for (Json& child : *nodes[i]) nodes.push_back(&child);
+    }
+    donor_ = *nodes[below(nodes.size())];
+    return *nodes[below(nodes.size())];
+  }
+
+  double other_than(double value) {
+    const double choices[] = {0,         1,         -1,     value + 1,  value - 1,
+                              2 * value, value / 2, -value, 1e-30,      1e30,
+                              3e38,      1e-44,     65536,  2147483647, double(below(300))};
+    return choices[below(std::size(choices))];
+  }
+
+  void change(Json& node) {
+    if (node.is_number_integer()) {
+      node = int64_t(std::clamp(other_than(node.get<double>()), -4e18, 4e18));
+    } else if (node.is_number()) {
+      node = other_than(node.get<double>());
+    } else if (node.is_array() && !node.empty()) {
+      const size_t at = below(node.size());
+      below(2) ? node.erase(at) : node.push_back(Json(node[at]));
+    } else {
+      node = below(4) ? donor_ : Json();
+    }
+  }
+
+  template <class T>
+  void change_elements(char* elements, size_t count) {
+    const size_t first = below(3) ? below(count) : 0, last = first ? first + 1 : 1 + below(count);
+    T value;
+    std::memcpy(&value, elements + first * sizeof(T), sizeof(T));
+    const double other = other_than(value);
+    value = T(std::is_integral_v<T> ? std::clamp(other, -2e9, 2e9) : other);
+    for (size_t i = first; i < last; ++i) std::memcpy(elements + i * sizeof(T), &value, sizeof(T));
+  }
+
+  void change_tensor(Json& tensor, std::string& data) {
+    const size_t begin = tensor.at("data_offsets").at(0), end = tensor.at("data_offsets").at(1);
+    const size_t width = tensor.at("dtype") == "F64" ? 8 : 4;
+    if (below(8) == 0 || begin > end || end > data.size() || end - begin < width)
+      return change(any_node(tensor));
+    if (Json& shape = tensor.at("shape"); !shape.empty() && below(4) == 0) {
+      Json& extent = shape.at(below(shape.size()));  // with offsets that fit, so that it is read
+      const size_t was = std::max<size_t>(extent, 1), now = below(was + 2);
+      extent = now, tensor["data_offsets"][1] = begin + (end - begin) / was * now;
+    } else if (width == 8) {
+      change_elements<double>(&data[begin], (end - begin) / 8);
+    } else if (tensor.at("dtype") == "F32") {
+      change_elements<float>(&data[begin], (end - begin) / 4);
+    } else {
+      change_elements<int32_t>(&data[begin], (end - begin) / 4);
+    }
+  }
+
+  std::minstd_rand random_;
+  Json donor_;
+};
+
+void require(bool condition) {
+  if (!condition) std::abort();
+}
+
+// One walks across, one circles, one stands, and one leaps about with gaps.
+void play(const offpath_model* model, const offpath::Frame& frame) {
+  offpath_monitor* monitor = nullptr;
+  offpath_events events;
+  offpath_tracks live;
+  require(offpath_monitor_open(model, &monitor) == OFFPATH_OK);
+  for (int step = 0; step < 16; ++step) {
+    const double scene[][2] = {{step / 12.0 - 0.6, 0.1},
+                               {std::cos(step) / 4, std::sin(step) / 4},
+                               {0.2, -0.2},
+                               {step * step * (step % 2 ? 1e3 : -0.01), 0}};
+    offpath_point points[4];
+    for (int i = 0; i < 4; ++i) {
+      points[i] = {{nullptr, i},
+                   frame.origin.x + frame.scale * scene[i][0],
+                   frame.origin.y + frame.scale * scene[i][1]};
+    }
+    const double t = 0.9 * frame.tick * step + (step > 13) * 0.9 * frame.timeout;
+    require(offpath_monitor_update_points(monitor, t, points, 3 + (step % 3 == 0), &events) <=
+            OFFPATH_ERROR_INPUT);
+    if (step % 8 == 0) require(offpath_monitor_live(monitor, &live) == OFFPATH_OK);
+  }
+  require(offpath_monitor_flush(monitor, &events) == OFFPATH_OK);
+  offpath_monitor_close(monitor);
+}
+
+}  // namespace
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned seed) {
+  try {
+    if (seed % 10 && size > 8) {
+      const std::string file = Mutator(seed).mutate({reinterpret_cast<char*>(data), size});
+      return file.copy(reinterpret_cast<char*>(data), most);
+    }
+  } catch (const Json::exception&) {
+  }
+  return LLVMFuzzerMutate(data, size, most);
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  std::string bytes(reinterpret_cast<const char*>(data), size);
+  try {
+    offpath::ModelFile::seal(bytes);
+  } catch (const offpath::ModelError&) {
+  }
+  offpath_model* model = nullptr;
+  const offpath_status status = offpath_model_load_buffer(bytes.data(), size, nullptr, &model);
+  require(status == OFFPATH_OK || status == OFFPATH_ERROR_MODEL || status == OFFPATH_ERROR_PLUGIN);
+  if (model) play(model, model->model->frame);
+  offpath_model_free(model);
+  return 0;
+}

@@ -1,0 +1,76 @@
+// Any bytes through the row parser, whole and in pieces, and on through a model.
+#include <cmath>
+#include <cstdlib>
+
+#include "error.hpp"
+#include "stream/csv_watch.hpp"
+#include "stream/text.hpp"
+
+using namespace offpath;
+
+namespace {
+
+void require(bool condition) {
+  if (!condition) std::abort();
+}
+
+bool is_utf8(std::string_view text) {
+  std::string spare;
+  return as_utf8(text, spare) == text;
+}
+
+struct Transcript final : RowListener {
+  void on_row(const StreamRow& row) override {
+    require(!row.id.empty() && row.id.size() <= kLongestId);
+    text.append(row.id).append(row.camera).append(row.object_class) += std::to_string(row.line);
+    for (int k = -1; k < (row.box ? 4 : 2); ++k) {
+      const double number = k < 0 ? row.time : row.place[k];
+      require(std::isfinite(number));
+      text += std::to_string(number);
+    }
+  }
+  void on_malformed(uint64_t line, const std::string& problem) override {
+    text += std::to_string(line) + problem;
+  }
+  std::string text;
+};
+
+std::string parsed(std::string_view bytes, const StreamSettings& settings, size_t piece) {
+  Transcript transcript;
+  RowParser parser(settings, transcript);
+  try {
+    for (size_t at = 0; at < bytes.size(); at += piece) {
+      const std::string_view part = bytes.substr(at, piece);
+      const std::vector<char> alone(part.begin(), part.end());  // so that ASan sees its edges
+      parser.feed({alone.data(), alone.size()});
+    }
+    parser.finish();
+  } catch (const InputError& error) {
+    transcript.text += error.what();
+  }
+  return transcript.text;
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static const auto model = load_model(std::getenv("OFFPATH_FUZZ_MODEL"), Plugins());
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  StreamSettings settings;
+  if (size % 3 == 1) settings.decimal_mark = ',', settings.date_order = "mdy";
+  if (size % 5 == 1) settings.columns = {{"x", "a"}, {"frame", "b"}, {"camera", ""}};
+  const std::string whole = parsed(bytes, settings, size);
+  require(is_utf8(whole) && whole == parsed(bytes, settings, 1 + size % 7));
+
+  WatchOptions options;
+  options.monitor.most_tracks = 4;
+  CsvWatch watch(model, options);
+  try {
+    watch.feed(bytes);
+    watch.finish();
+  } catch (const InputError&) {
+    require(watch.events.empty());
+  }
+  require(is_utf8(watch.events) && is_utf8(watch.notes));
+  return 0;
+}

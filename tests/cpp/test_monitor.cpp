@@ -1,0 +1,136 @@
+// Frames in and events out, through the C API.
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+#include <span>
+
+#include "check.hpp"
+
+TEST(every_preset_gives_the_lines_of_python) {
+  for (const std::string name : {"default", "goal-based", "vector-fields", "smoothed"})
+    CHECK(Watching(name).play() == contents(name + ".jsonl"));
+}
+
+TEST(a_buffer_is_copied_and_need_not_be_aligned) {
+  std::string bytes = " " + contents("default.offpath");
+  offpath_model* model = nullptr;
+  CHECK_OK(offpath_model_load_buffer(&bytes[1], bytes.size() - 1, nullptr, &model));
+  std::ranges::fill(bytes, 0);
+  CHECK(Watching(model).play() == contents("default.jsonl"));
+  offpath_model_free(model);
+}
+
+static bool says(const offpath_event& event, const std::string& name, const std::string& text) {
+  return holds(event.json, '"' + name + "\":" + (text.empty() ? "null" : '"' + text + '"'));
+}
+
+static bool says(const offpath_event& event, const std::string& name, double number) {
+  char text[32] = "null";
+  if (!std::isnan(number)) *std::to_chars(text, text + 31, number).ptr = 0;
+  return holds(event.json, '"' + name + "\":" + text);
+}
+
+TEST(an_events_fields_are_those_of_its_line) {
+  Watching w;
+  int alerts = 0, unusual = 0;
+  for (const VideoFrame& frame : video()) {
+    w.update(frame.t, frame.points);
+    for (const offpath_event& e : std::span(w.events.items, w.events.count)) {
+      const offpath_track& k = e.track;
+      CHECK(says(e, "event", e.type == OFFPATH_ALERT ? "alert" : "end") && says(e, "t", e.t));
+      CHECK(says(e, "track_id", k.id) && says(e, "track_id", std::to_string(k.number)));
+      CHECK(says(e, "score", k.score) && says(e, "p_value", k.p_value));
+      CHECK(says(e, "kind", k.kind) && says(e, "reason", k.reason));
+      CHECK(says(e, "from", k.from) && says(e, "to", k.to));
+      CHECK(says(e, "description", k.description));
+      alerts += e.type == OFFPATH_ALERT;
+      if (e.type == OFFPATH_ALERT) continue;
+      CHECK(says(e, "start_t", k.start_t) && says(e, "end_t", k.end_t));
+      CHECK(says(e, "alert_t", k.alert_t) && k.unusual == !std::isnan(k.alert_t));
+      CHECK(says(e, "label", k.label) && says(e, "label_probability", k.label_probability));
+      unusual += k.unusual;
+    }
+  }
+  CHECK(unusual > 0 && alerts >= unusual && w.counters().alerts == uint64_t(alerts));
+}
+
+TEST(boxes_with_text_ids_are_followed_by_their_feet) {
+  Watching w;
+  std::string lines;
+  for (const VideoFrame& frame : video()) {
+    std::vector<std::string> ids(frame.points.size());
+    std::vector<offpath_box> boxes;
+    for (const offpath_point& p : frame.points) {
+      const std::string& id = ids[boxes.size()] = std::to_string(p.id.number);
+      boxes.push_back({{id.c_str(), 0}, 0, p.y - 2, 2 * p.x, p.y});
+    }
+    CHECK_OK(
+        offpath_monitor_update_boxes(w.monitor, frame.t, boxes.data(), boxes.size(), &w.events));
+    lines += w.json();
+  }
+  CHECK(lines + w.flush() == contents("default.jsonl"));
+}
+
+TEST(tracks_end_by_signal_or_on_an_empty_frame_after_the_timeout) {
+  Watching w;
+  CHECK_OK(offpath_monitor_set_timeout(w.monitor, 3));
+  CHECK_OK(offpath_monitor_set_camera(w.monitor, "door"));
+  w.update(0, {{{nullptr, INT64_MIN}, 5, 5}, {{"7", 0}, 6, 5}, {{"7a", 0}, 7, 5}});
+  const offpath_id ids[] = {{nullptr, 7}, {"unknown", 0}, {"7", 0}};
+  CHECK_OK(offpath_monitor_end(w.monitor, ids, 3, &w.events));
+  CHECK(w.events.count == 1 && w.events.items[0].track.number == 7);
+  CHECK(says(w.events.items[0], "camera", "door"));
+  CHECK(w.update(3, {}).empty());
+  w.update(3.1, {});
+  CHECK(w.events.count == 2 && w.events.items[0].track.number == INT64_MIN);
+  CHECK(w.events.items[1].track.number == -1 && w.counters().tracks == 3);
+}
+
+TEST(an_id_that_is_not_utf8_comes_back_as_it_was_and_its_line_is_utf8) {
+  Watching w;
+  w.update(0, {{{"\xE9\"\n", 0}, 5, 5}});
+  CHECK(holds(w.flush(), "\"track_id\":\"\xC3\xA9\\\"\\u000a\""));
+  CHECK(w.events.items[0].track.id == std::string("\xE9\"\n"));
+}
+
+TEST(late_points_and_tracks_past_the_limit_are_counted) {
+  Watching w;
+  CHECK_OK(offpath_monitor_set_max_tracks(w.monitor, 2));
+  for (const double t : {1.0, 1.1, 1.05})
+    w.update(t, {{{"a", 0}, 5, 5}, {{"b", 0}, 6, 5}, {{"c", 0}, 7, 5}});
+  const offpath_counters c = w.counters();
+  CHECK(c.live == 2 && c.refused == 3 && c.late == 2 && c.points == 6);
+}
+
+TEST(a_higher_false_alarm_rate_gives_more_alerts) {
+  Watching usual, eager;
+  CHECK_OK(offpath_monitor_set_false_alarm_rate(eager.monitor, 0.7));
+  usual.play(), eager.play();
+  CHECK(eager.counters().alerts > usual.counters().alerts);
+}
+
+TEST(live_tracks_have_labels_and_asking_changes_nothing) {
+  offpath_model* model = nullptr;
+  CHECK_OK(offpath_model_load("default.offpath", nullptr, &model));
+  const size_t classes = offpath_model_class_count(model);
+  CHECK(classes > 1 && !offpath_model_class_name(model, classes));
+  CHECK(offpath_model_time_of_frame(model, 50) == 2);
+  Watching w(model);
+  std::string lines;
+  for (size_t number = 0; number < video().size(); ++number) {
+    w.update(video()[number].t, video()[number].points);
+    offpath_tracks live = {};
+    if (number % 20 == 0) CHECK_OK(offpath_monitor_live(w.monitor, &live));
+    if (number % 20 == 0) CHECK(live.count == w.counters().live);
+    lines += w.json();
+    for (size_t i = 0; i < live.count; ++i) {
+      const float* row = live.probabilities + i * classes;
+      const float* best = std::max_element(row, row + classes);
+      CHECK(std::abs(std::accumulate(row, row + classes, 0.0) - 1) < 1e-4);
+      CHECK(live.items[i].label == std::string(offpath_model_class_name(model, best - row)));
+    }
+  }
+  CHECK(lines + w.flush() == contents("default.jsonl"));
+  offpath_model_free(model);
+}
