@@ -69,7 +69,7 @@ def _sign(frame: Frame, tracks: Tracks) -> str | None:
     advice = "Are they in another coordinate frame or unit, or from another camera?"
     if (outside := np.mean(np.abs(xy).max(axis=1) > 0.75)) > 0.5:
         return f"{outside:.0%} of these tracks' points lie outside the learned scene. {advice}"
-    if (extent := np.ptp(xy, axis=0).max()) < 0.02 and np.abs(xy).max() > 0.25:
+    if (extent := np.ptp(xy, axis=0).max()) < 0.05 and np.abs(xy).max() > 0.25:
         return (
             f"These tracks cover {extent:.2%} of the width of the scene that was learned. {advice}"
         )
@@ -82,7 +82,8 @@ def _sign(frame: Frame, tracks: Tracks) -> str | None:
     duration = np.median(tracks.t[tracks.offsets[1:] - 1] - tracks.t[tracks.offsets[:-1]])
     # Another frame rate changes only the step, and fragments only the duration.
     ratios = step / frame.step, duration / frame.duration
-    if min(ratios) > FACTOR or max(ratios) < 1 / FACTOR:
+    factor = 1.5 if tracks.settings.time_unit == "frames" != frame.time_unit else FACTOR
+    if min(ratios) > factor or max(ratios) < 1 / factor:
         return (
             f"These tracks last about {duration:.3g} with a point every {step:.3g}, where "
             "the model "
