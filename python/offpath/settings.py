@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Literal, get_args
 
@@ -83,6 +83,10 @@ class InputSettings:
                     "a homography is a 3x3 matrix, or four or more rows of [x, y, X, Y]"
                 ) from None
             object.__setattr__(self, "homography", rows)
+
+    def unlabelled(self) -> "InputSettings":
+        """For scoring, which has no use for labels and truths and so should not fail on them."""
+        return replace(self, columns={**self.columns, "label": "", "truth": ""})
 
 
 def _require_one_of(choices: tuple[str, ...], what: str, given: str | None) -> None:

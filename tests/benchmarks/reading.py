@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 
 from benchmarks.measure import Figure, best_time, process
-from offpath import Tracks, read_tracks
+from offpath import Tracks, fit, read_tracks
 from offpath.io import write_table
 
 PANDAS = """
@@ -18,15 +18,17 @@ table = pandas.read_csv(sys.argv[1]).sort_values(["track_id", "t"], kind="stable
 table.groupby("track_id").size()
 """
 OFFPATH = "import sys, offpath; offpath.read_tracks(sys.argv[1])"
-BATCHES = "import sys, offpath.io; sum(map(len, offpath.io.read_batches(sys.argv[1])))"
 
 
 def tracker_rows(count, first=0):
     """Rows in time order: 50 people at a time, each in view for 100 frames."""
     random = np.random.default_rng(first)
     frame, slot = np.divmod(np.arange(first, first + count), 50)
-    x, y = random.uniform(0, 2000, (2, count)).round(2)
-    ids = (frame + 2 * slot) // 100 * 50 + slot
+    visit, age = np.divmod(frame + 2 * slot, 100)
+    ids = visit * 50 + slot
+    x, y = (
+        np.array([20 * age, 200 * (slot % 5) + 5 * age]) + random.normal(0, 2, (2, count))
+    ).round(2)
     return {"track_id": ids, "t": (frame / 25).round(2), "x": x, "y": y}
 
 
@@ -111,5 +113,8 @@ def run():
         yield from other_inputs(folder)
         yield from ten_million(folder)
         path = write_rows(folder / "large.csv", 100_000_000)
-        _, memory = process(sys.executable, "-c", BATCHES, path)
-        yield Figure("100M rows in batches: peak memory", memory, "MB", at_most=1000)
+        fit(Tracks.from_frame(tracker_rows(30_000))).save(model := folder / "scene.offpath")
+        _, memory = process(
+            sys.executable, "-m", "offpath", "score", model, path, "-o", folder / "a"
+        )
+        yield Figure("offpath score on 100M rows: peak memory", memory, "MB", at_most=2000)

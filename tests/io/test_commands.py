@@ -143,6 +143,13 @@ def test_tracks_read_beforehand_take_a_frame_rate_but_not_another_anchor():
         model.score(offpath.read_tracks(BOXES, anchor="center"))
 
 
+def test_two_labels_on_a_track_stop_fitting_but_not_scoring(run):
+    PLAIN.assign(label=np.arange(len(PLAIN)) % 2).to_csv("two.csv", index=False)
+    assert 'track "0" has two values of label' in run("fit two.csv -o m", status=2).err
+    run("fit plain.csv -p small.yaml -o model")
+    assert run("score model two.csv").out == run("score model plain.csv").out
+
+
 def test_bad_input_leaves_the_output_and_the_inputs_alone(run):
     Path("out.csv").write_text("old")
     Path("bad.csv").write_text("track_id,t,x,y\n1,0,0,0\n1,1,?,0\n")

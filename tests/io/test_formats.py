@@ -35,6 +35,7 @@ DETECTIONS = [
 RECOGNISED = {
     "mot": MOT,
     "mot with trailing commas": MOT.replace("\n", ",\r\n"),
+    "mot under a title": "Sequence 4\n\n" + MOT,
     "cvat": CVAT,
     "cvat in utf-16": CVAT.replace("utf-8", "utf-16").encode("utf-16"),
     "cvml": CVML,
@@ -119,6 +120,7 @@ REFUSED = [
     (LINE + LINE.replace("2", "NaN"), r':2: y is "NaN"'),
     (LINE + LINE.replace("2", "true"), r':2: y is "true"'),
     (LINE + LINE[:20], r":2: this object is not valid JSON"),
+    (LINE + LINE.replace("1", r'"\ud800"', 1), r":2: a text has half"),
     (LINE + "oops\n", r':2: found "oops"'),
     ("[" + LINE + "," + LINE, r"not closed"),
     ('{"a": ' + "[" * 100_000, r"nested too deeply"),

@@ -91,6 +91,10 @@ REFUSED = {
     CLEAN + "8,1,2,NaN,\n": r':5: y is "NaN"',
     CLEAN + "8,1,inf,2,\n": r':5: x is "inf"',
     CLEAN + "8,1,1e999,2,\n": r':5: x is "1e999"',
+    CLEAN + "8,1,-1e200,2,\n": r":5: x is -1e\+200, past the limit",
+    CLEAN + "1.84467E+19,1,1,2,\n": r":5: a spreadsheet has rounded this id",
+    HEADER + "8,about 1,1,2,\n" + BODY: r':2: t is "about 1"',
+    HEADER + ",ms,px,px,\n" + BODY: r":2: this looks like a row of units",
     CLEAN + "8,,1,2,\n": r":5: t is empty",
     CLEAN + ",1,1,2,\n": r":5: track_id is empty",
     CLEAN + '8,1,1,2,"a\r\nb"\n8,2,-,2,\n': r':7: x is "-"',
@@ -157,7 +161,7 @@ def test_a_label_on_one_row_serves_the_track_and_a_flickering_class_is_outvoted(
     assert list(found["object_class"]) == ["person", "car"]
 
 
-finite = st.floats(allow_nan=False, allow_infinity=False)
+finite = st.floats(-1e99, 1e99)
 names = st.text('a7 ,;"\né€\t', min_size=1, max_size=9).filter(lambda text: text == text.strip())
 
 

@@ -46,7 +46,7 @@ def write_results(
 
     def batches() -> Iterator[dict[str, Any]]:
         nonlocal written, unusual
-        for tracks in read_batches(*tracks_paths, settings=model.settings, **reading):
+        for tracks in read_batches(*tracks_paths, settings=model.settings.unlabelled(), **reading):
             results = judge(model, tracks)
             written += len(results)
             unusual += int(results["unusual"].sum())

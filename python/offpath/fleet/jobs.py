@@ -126,7 +126,7 @@ class Score(Job):
 
         def batches() -> Iterator[dict[str, Any]]:
             nonlocal written, unusual
-            for tracks in read_batches(self.inputs, **self._reading(model.settings)):
+            for tracks in read_batches(self.inputs, **self._reading(model.settings.unlabelled())):
                 results = model.score(tracks, threads, false_alarm_rate=rate)
                 written += len(results)
                 unusual += int(results["unusual"].sum())

@@ -3,7 +3,6 @@
 import csv
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -114,9 +113,8 @@ class TableReader(Reader):
         layout = Layout(header.names, file)
         if not layout.problem:
             return True
-        first = (cells_of(line, d) for line in islice(filter(None, file.head), 1) for d in ",; ")
-        headless = any(len(cells) > 1 and all(map(is_number, cells[:4])) for cells in first)
-        return None if len(layout.found) > 1 or not headless else False
+        numeric = len(header.names) > 1 and all(map(is_number, header.names[:4]))
+        return False if numeric else None
 
     def read(self, file: InputFile) -> Iterator[Rows]:
         header = self._header(file)

@@ -9,7 +9,7 @@ import numpy as np
 
 from offpath.arrays import Floats
 from offpath.files import StrPath
-from offpath.io.delimited import Header, cells_of, split_rows
+from offpath.io.delimited import Header, TableReader, cells_of, split_rows
 from offpath.io.numerals import completed, find_decimal_mark, is_number, number_in, read_number
 from offpath.io.reader import Reader
 from offpath.io.rows import BadCell, Coded, Rows, coded, take
@@ -31,6 +31,10 @@ def _first_rows(file: InputFile) -> tuple[Header, list[list[str]]]:
                 rows = (cells_of(line, delimiter) for line in file.head[number : number + 50])
                 return Header(number, delimiter, cells), list(filter(None, rows))
     return Header(0, ",", []), []
+
+
+def _has_header(file: InputFile) -> bool:
+    return TableReader().recognises(file) is not False
 
 
 def _numbers(rows: list[list[str]], width: int) -> Floats:
@@ -104,11 +108,9 @@ class MotReader(Reader):
 
     def recognises(self, file: InputFile) -> bool | None:
         header, rows = _first_rows(file)
-        if header.line and any(file.head[: header.line]):
+        if not (6 <= len(header.names) <= 10 and is_number(header.names[-1])) or _has_header(file):
             return False
         values = _numbers(rows, 6)
-        if not (6 <= len(header.names) <= 10 and is_number(header.names[-1])):
-            return False
         boxes = _whole(values[:, :2]) and (values[:, 4:] > 0).all()
         usual = len(header.names) >= 9 or self._frame_rate(file) is not None
         return True if boxes and usual else None
@@ -165,7 +167,7 @@ class EthReader(Reader):
 
     def recognises(self, file: InputFile) -> bool | None:
         header, rows = _first_rows(file)
-        if len(header.names) not in (4, 8) or any(file.head[: header.line]):
+        if len(header.names) not in (4, 8) or _has_header(file):
             return False
         values = _numbers(rows, 8)
         flat = (values[:, [3, 6]] == 0).all()  # the height, and its velocity
@@ -184,7 +186,7 @@ class StanfordDroneReader(Reader):
 
     def recognises(self, file: InputFile) -> bool | None:
         header, rows = _first_rows(file)
-        if len(header.names) != 10 or is_number(header.names[9]) or any(file.head[: header.line]):
+        if len(header.names) != 10 or is_number(header.names[9]) or _has_header(file):
             return False
         flags = _numbers(rows, 9)[:, 6:]
         return True if _whole(flags) and np.isin(flags, (0, 1)).all() else None

@@ -1,5 +1,6 @@
 """One source's rows, from its reader into the store: which rows count, and whose they are."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -15,6 +16,8 @@ from offpath.io.points import Piece, PointReader
 from offpath.io.rows import Codebook, Coded, Rows, coded
 from offpath.io.source import Source, listed, quoted
 from offpath.settings import ATTRIBUTES, InputSettings
+
+_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+[1-3]\d")
 
 
 class Roster(NamedTuple):
@@ -37,7 +40,7 @@ class Roster(NamedTuple):
 class _Finder:
     """Marks the rows whose text passes a test, which runs once for each distinct text."""
 
-    def __init__(self, test: Callable[[str], bool]) -> None:
+    def __init__(self, test: Callable[[str], object]) -> None:
         self._test = test
         self._texts: list[str] = []
         self._tested = 0
@@ -49,7 +52,9 @@ class _Finder:
         fresh = enumerate(map(self._test, self._texts[self._tested :]), self._tested)
         self._hits += [code for code, hit in fresh if hit]
         self._tested = len(self._texts)
-        return np.isin(column.codes, self._hits)
+        return (
+            np.isin(column.codes, self._hits) if self._hits else np.zeros(len(column.codes), bool)
+        )
 
 
 class Intake:
@@ -65,6 +70,7 @@ class Intake:
         camera = composed(str(source.settings.camera))
         self._is_camera = _Finder(lambda text: composed(text) == camera)
         self._is_untracked = _Finder(_core.is_untracked)
+        self._is_rounded = _Finder(_ROUNDED.fullmatch)
         self._is_empty = _Finder("".__eq__)
 
     def run(self, store: RowStore, first_track: int) -> Roster:
@@ -121,6 +127,12 @@ class Intake:
             )
 
     def _identify(self, piece: Piece) -> Ints:
+        if (rounded := self._is_rounded(piece.cells["track_id"])).any():
+            raise piece.error(
+                int(rounded.argmax()),
+                "a spreadsheet has rounded this id, so that tracks may have merged. Use the "
+                "original file, or open its ids as text.",
+            )
         tracks = self._ids.encode(piece.cells["track_id"])
         if (count := len(self._ids.texts)) > len(self._lengths):
             self._lengths = np.pad(self._lengths, (0, max(count, len(self._lengths))))

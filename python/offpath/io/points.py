@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _PER_SECOND = {"ms": 1e3, "µs": 1e6, "ns": 1e9}
 _DISTANCE_UNITS = ("m", "cm", "mm", "km", "ft", "px")
+_LARGEST = 1e100  # as in streams: squares and sums stay finite
 _SECOND = np.timedelta64(1, "s")
 
 
@@ -113,7 +114,11 @@ class PointReader:
             column = parsed(cells)
             if self._mark is None:
                 self._mark = find_decimal_mark(column.odd.texts, self._source)
-            return completed(column, lambda text: read_number(text, self._mark))
+            numbers = completed(column, lambda text: read_number(text, self._mark))
+            if max(numbers.max(), -numbers.min()) >= _LARGEST:
+                row = np.argmax(abs(numbers) >= _LARGEST)
+                raise BadCell(row, f"is {numbers[row]:g}, past the limit of {_LARGEST:g}.")
+            return numbers
 
     def _frames(self, piece: Piece) -> Floats:
         source, stated = self._source, piece.rows.fps
@@ -156,10 +161,8 @@ class PointReader:
     def _dates(self, column: Parsed, days: Any) -> Floats:
         from offpath.io.dates import is_clock
 
-        if len(column.odd_rows) < len(column.numbers):
-            row = np.isfinite(column.numbers).argmax()
-            raise BadCell(row, "is a number, among dates. Write all times alike.")
-        if days is not None and is_clock(column.odd.texts[column.odd.codes[0]]):
+        plain = np.isfinite(column.numbers)
+        if days is not None and not plain.any() and is_clock(column.odd.texts[column.odd.codes[0]]):
             day, clock = coded(days), column.odd
             pairs, codes = np.unique(
                 day.codes.astype(np.int64) << 32 | clock.codes, return_inverse=True
@@ -170,7 +173,10 @@ class PointReader:
                 for pair in pairs.tolist()
             ]
             column = column._replace(odd=Coded(codes, joined))
-        return completed(column, self._calendar.seconds)
+        seconds = completed(column, self._calendar.seconds)
+        if plain.any():
+            raise BadCell(plain.argmax(), "is a number, among dates. Write all times alike.")
+        return seconds
 
     @cached_property
     def _calendar(self) -> "Calendar":

@@ -14,6 +14,7 @@ from offpath.io.rows import Rows
 from offpath.io.source import LONGEST_ROW, InputFile, quoted
 
 _BETWEEN = re.compile(r"[\s,\[\]]*")
+_OPENING = re.compile(r'\{"|[{\[]\s*$')
 _MEMBER = re.compile(r'(\s*[{,]\s*"([^"\\]*)"\s*:\s*)(?:"[^"\\]*"|[\w.+-]+)')
 Record = dict[str, Any]
 
@@ -26,7 +27,7 @@ class JsonReader(Reader):
 
     def recognises(self, file: InputFile) -> bool:
         starts = re.match(r"\s*(\{|\[\s*[{\[\]])", "".join(file.head))
-        return starts is not None or any(line.startswith('{"') for line in file.head[:3])
+        return starts is not None or any(map(_OPENING.match, file.head[:3]))
 
     def read(self, file: InputFile) -> Iterator[Rows]:
         seen: dict[str, None] = {}  # a key that a piece lacks is a column of gaps there
@@ -92,6 +93,7 @@ def _records(
         records: list[Record] = []
         lines: list[int] = []
         at = counted = 0
+        surrogates = "\\ud" in text or "\\uD" in text
         while True:
             if text[at : at + 2] == "\n{":
                 at += 1
@@ -107,6 +109,10 @@ def _records(
                 raise file.error(f"found {found} where a JSON object should start", line)
             try:
                 record, at = decode(text, at)
+                if surrogates:
+                    json.dumps(record, ensure_ascii=False).encode()
+            except UnicodeEncodeError:
+                raise file.error("a text has half of a \\u escape pair", line) from None
             except json.JSONDecodeError as error:
                 if chunk and len(text) - at <= LONGEST_ROW:
                     break  # the next chunk may finish it

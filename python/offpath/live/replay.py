@@ -91,7 +91,7 @@ def _in_time_order(
 
     read, lacking = [], []
     for scene, model in scenes:
-        settings = model.settings if model else InputSettings()
+        settings = (model.settings if model else InputSettings()).unlabelled()
         settings = replace(
             settings,
             camera=scene.camera,
