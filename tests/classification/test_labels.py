@@ -137,10 +137,10 @@ def test_info_shows_the_sweep(published, tmp_path, capfd):
         (("experts", 0, "output"), lambda array: array[:, 1:]),
         (("experts", 1, "next"), np.zeros_like),
         (("experts", 1, "feature"), lambda array: array + 1000),
-        (("experts", 2, "first"), lambda _: 100),
-        (("experts", 3, "size"), lambda size: size - 1),
-        (("experts", 4, "log_density"), lambda array: array[1:]),
-        (("experts", 5, "kind"), lambda _: "oracle"),
+        (("experts", 3, "first"), lambda _: 100),
+        (("experts", 4, "size"), lambda size: size - 1),
+        (("experts", 5, "log_density"), lambda array: array[1:]),
+        (("experts", 6, "kind"), lambda _: "oracle"),
     ],
 )
 def test_an_inconsistent_classifier_is_refused(ensemble, path, spoil):

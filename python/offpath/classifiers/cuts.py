@@ -14,7 +14,8 @@ from offpath.arrays import Flags, Floats, Ints
 from offpath.paths import Paths
 
 WHOLE, TRIMMED, PREFIX, LATE, BROKEN = range(5)
-KIND_WEIGHTS = np.array([0.25, 0.2, 0.35, 0.07, 0.13])
+# The labelled tracks already hold the scene's own share of fragments, so made ones weigh little.
+KIND_WEIGHTS = np.array([0.3, 0.2, 0.37, 0.07, 0.06])
 STAGES = 5  # complete, begun late, and each third of the way
 MOST_LASTING = 4  # times the usual track
 LONG = 2000  # ticks; a longer track is cut fewer times

@@ -1,4 +1,4 @@
-"""The default classifier: vector fields and six other experts, pooled on held-out tracks."""
+"""The default classifier: vector fields and seven other experts, pooled on held-out tracks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,6 +24,7 @@ from offpath.packing import pack
 
 MOST_TRACKS = 20_000  # past this, the largest classes are thinned
 MOST_JUDGED = 5_000  # cuts of each fold that the weights are learned on
+FOREST_PARTS = 2_000
 SMOOTHNESS, ITERATIONS = 3, 10  # of the fields
 
 
@@ -48,7 +49,7 @@ class Ensemble(Classifier):
     units: int = Field(default=64, ge=1, le=256)
     """Hidden units of each fold's network."""
     trees: int = Field(default=64, ge=1, le=1024)
-    """Trees in the forest."""
+    """Trees in each of the two forests."""
 
     def fit(self, data: Training, labels: Ints, classes: Sequence[str]) -> Learned:
         check_count(classes)
@@ -111,9 +112,11 @@ class _Teacher:
             for own in members
         ]
         motion_units = cuts.features[:, _core.MOTION_FEATURES].std(0) + 1e-2
+        trees, jobs = self.settings.trees, self.learner.jobs
         experts = {
             "network": network,
-            "forest": learn_forest(cuts, self.settings.trees, rng, self.learner.jobs),
+            "forest": learn_forest(cuts, trees, FOREST_PARTS, rng, jobs),
+            "whole_forest": learn_forest(cuts, trees, 0, rng, jobs),
             "route": learn_shapes(cuts, classes, _core.ROUTE_FEATURES, 1.0),
             "motion": learn_shapes(cuts, classes, _core.MOTION_FEATURES, motion_units),
             "occupancy": learn_occupancy(cuts, classes, self.fine_grid),

@@ -7,11 +7,13 @@ from offpath.arrays import offsets_of
 from offpath.classifiers.cuts import TRIMMED, WHOLE, Cuts
 from offpath.components.base import Learned
 
-MOST_WHOLE, MOST_PARTS = 4000, 2000  # these bound the size of the trees
+MOST_WHOLE = 4000  # with `parts`, this bounds the size of the trees
 
 
-def learn_forest(cuts: Cuts, trees: int, rng: np.random.Generator, jobs: int) -> Learned:
-    """The trees' nodes end to end.
+def learn_forest(
+    cuts: Cuts, trees: int, parts: int, rng: np.random.Generator, jobs: int
+) -> Learned:
+    """Learns from whole tracks and at most `parts` other cuts. Gives the trees' nodes end to end.
 
     A track whose `feature` is at most `threshold` goes to the following node, and any other to
     `next`. At a leaf, `feature` is -1 and `next` is the class that it votes for.
@@ -19,8 +21,8 @@ def learn_forest(cuts: Cuts, trees: int, rng: np.random.Generator, jobs: int) ->
     from sklearn.ensemble import ExtraTreesClassifier
 
     whole = rng.permutation(np.flatnonzero(cuts.kind == WHOLE))[:MOST_WHOLE]
-    parts = rng.permutation(np.flatnonzero(cuts.kind > TRIMMED))[:MOST_PARTS]
-    chosen = cuts[np.concatenate([whole, parts])]
+    partial = rng.permutation(np.flatnonzero(cuts.kind > TRIMMED))[:parts]
+    chosen = cuts[np.concatenate([whole, partial])]
     forest = ExtraTreesClassifier(trees, n_jobs=jobs, random_state=int(rng.integers(2**31)))
     forest.fit(chosen.features[:, : _core.TRAIL_FEATURES.start], chosen.label)
 
