@@ -7,6 +7,7 @@ namespace offpath {
 bool Trail::advance(const Tick& tick, const Gait& gait, Window& window) {
   const float previous = walker.last.length;
   if (!walker.advance(tick, gait)) return false;
+  if (previous == 0) marks.size = 0;
   const Stride& stride = walker.last;
   const float scale = 1 / gait.journey;
   marks.push({stride.x * scale, stride.y * scale, (previous + stride.length) / 2 * scale});

@@ -41,10 +41,11 @@ struct Jolt {
   bool reversed;
 
   float advance(const Tick& tick, const Gait& gait) {
+    const bool was_occluded = walker.occluded;
     walker.advance(tick, gait);
     const float x = tick.dx / tick.dt, y = tick.dy / tick.dt;
     const float speed = norm(x, y), previous = norm(vx, vy);
-    if (tick.index > 1) {
+    if (tick.index > 1 && !was_occluded && !walker.occluded) {
       const float kept = gait.kept_after(tick.dt, kMemory);
       const float scale = 1 / ((speed + previous) / 2 + kCrawl * gait.speed);
       const float change = norm(x - vx, y - vy);
@@ -53,7 +54,7 @@ struct Jolt {
       before = before * kept + previous * (1 - kept);
       reversed = x * walker.bearing_x + y * walker.bearing_y < 0 && speed > kCrawl * gait.speed;
     } else {
-      before = speed;
+      before = speed, total = sideways = 0;
     }
     vx = x, vy = y;
     return total;

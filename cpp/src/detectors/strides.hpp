@@ -41,15 +41,42 @@ struct Stride {
   float speed() const { return length / duration; }
 };
 
+// Notices when the tracker lost a target for a good part of its way. Ticks then lie on a straight
+// line that the target may never have taken. A camera that is always slow is not an occlusion.
+struct Sight {
+  float gap;     // of the previous tick
+  float unseen;  // ticks left of an occlusion
+
+  bool occluded(const Tick& tick, const Gait& gait) {
+    constexpr float kLongGap = 2.5f, kLongWay = 0.15f;  // of the usual gap, and of a journey
+    if (unseen <= 0 || tick.gap != gap) {
+      const bool lost = tick.index > 1 && tick.gap > kLongGap * greater(gap, 1.0f) &&
+                        norm(tick.dx, tick.dy) * tick.gap > kLongWay * gait.journey * tick.dt;
+      unseen = lost ? tick.gap : 0;
+    }
+    gap = tick.gap;
+    const bool hidden = unseen > 0;
+    unseen -= tick.dt;
+    return hidden;
+  }
+};
+
 // Cuts one track into strides. All zeros is the state at its first point.
 struct Walker {
-  Stride last;                 // its length is 0 until there has been one
+  Stride last;  // its length is 0 until there has been one, and again after an occlusion
+  Sight sight;
+  bool occluded;
   float dx, dy, waited;        // since the last stride ended
   float bearing_x, bearing_y;  // the displacement over about the last half journey
   float since_turn;            // how far it has gone since it turned back; 0 if it has not lately
 
   // Whether this tick completed a stride, which is then `last`.
   bool advance(const Tick& tick, const Gait& gait) {
+    occluded = sight.occluded(tick, gait);
+    if (occluded) {
+      last.length = dx = dy = waited = 0;
+      return false;
+    }
     dx += tick.dx, dy += tick.dy, waited += tick.dt;
     const float length = norm(dx, dy);
     if (length <= gait.stride || waited <= 0) return false;
