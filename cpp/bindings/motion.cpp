@@ -8,6 +8,7 @@
 #include "detectors/exemplars.hpp"
 #include "detectors/measures.hpp"
 #include "detectors/point_index.hpp"
+#include "kernels/routes.hpp"
 
 namespace offpath::bindings {
 namespace {
@@ -97,6 +98,19 @@ py::array_t<float> neighbour_distances(const In<float>& points, int used, int ra
   return distances;
 }
 
+py::array_t<float> route_densities(const In<float>& legs, const In<float>& shares,
+                                   const In<float>& strides) {
+  require_shape(legs, "legs", {-1, -1, kLegRows, kRouteBlock});
+  require_shape(shares, "shares", {legs.shape(0) * kRouteBlock});
+  require_shape(strides, "strides", {-1, 4});
+  const Routes routes{legs.data(), shares.data(), int(legs.shape(0)), int(legs.shape(1))};
+  py::array_t<float> densities(strides.shape(0));
+  for (py::ssize_t i = 0; i < densities.size(); ++i) {
+    densities.mutable_at(i) = route_density(routes, strides.data(i, 0));
+  }
+  return densities;
+}
+
 // For each node and level, how many paths had that level as their highest at that node.
 py::array_t<int32_t> count_peaks(const In<int32_t>& node, const In<int32_t>& level,
                                  const In<int64_t>& offsets, int nodes, int levels) {
@@ -137,6 +151,7 @@ void bind_motion(py::module_& module) {
   module.def("strides", &strides);
   module.def("windows", &windows);
   module.def("neighbour_distances", &neighbour_distances);
+  module.def("route_densities", &route_densities);
   module.def("count_peaks", &count_peaks);
 }
 

@@ -85,7 +85,8 @@ struct Stay {
       const Stride& s = walker.last;
       visits.push({tick.x - s.ux * s.length, tick.y - s.uy * s.length, s.duration});
     }
-    stay = lesser(stay + tick.dt, since_entering(tick, gait));
+    if (walker.occluded) visits.size = 0;
+    stay = walker.occluded ? 0 : lesser(stay + tick.dt, since_entering(tick, gait));
     const float fresh = tick.index > 1 ? lesser(2 * tick.dt / (stay + tick.dt), 1.0f) : 1;
     x += fresh * (tick.x - x), y += fresh * (tick.y - y);
     return stay;

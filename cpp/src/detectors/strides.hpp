@@ -22,7 +22,7 @@ struct Gait {
 
   static Gait read(const Part& learned) {
     const Part gait = learned.child("gait");
-    const auto scale = [&](const char* key) { return float(gait.number(key, 1e-9, 1e9)); };
+    const auto scale = [&](const char* key) { return float(gait.number(key, 1e-15, 1e9)); };
     return {scale("journey"), scale("speed"), scale("stride")};
   }
 

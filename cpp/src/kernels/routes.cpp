@@ -5,7 +5,7 @@
 namespace offpath::OFFPATH_ISA {
 namespace {
 
-constexpr float kLeastDensity = 1e-25f;  // keeps far strides clear of denormal numbers
+constexpr float kLeastDensity = 1e-27f;  // keeps empty routes clear of 0 / 0
 
 struct Mixture {
   Floats density, log_speed, sharpness;  // the last two are weighted by the density
@@ -27,7 +27,7 @@ OFFPATH_INLINE Mixture mix_legs(const Routes& routes, int first, const float* st
       squared += white * white;
     }
     // Student's t with 12 degrees of freedom in 4 dimensions falls as the 8th power: no exp.
-    Floats fall = 12.0f / (12.0f + lesser(squared, splat(1e5f)));
+    Floats fall = 12.0f / (12.0f + lesser(squared, splat(1e4f)));
     fall *= fall, fall *= fall, fall *= fall;
     const Floats density = row(kLegWeight) * fall + kLeastDensity;
     sum.density += density;

@@ -20,7 +20,7 @@ from offpath.components.training import Training
 from offpath.detectors.gait import Gait
 
 BLOCK, LEG_ROWS = 16, 17  # the layout of cpp/src/kernels/routes.hpp
-MOST_CLUSTERED = 4000
+MOST_PATHS, MOST_CLUSTERED = 25_000, 4000
 DISCOUNT = 0.9
 """Taken off the tracks on each leg, so that one stray track does not make a route."""
 PRIOR_TRACKS = 5
@@ -50,18 +50,27 @@ class Flow(Detector):
     """How many pieces each route is cut into."""
 
     def fit(self, data: Training) -> Learned:
-        gait = Gait.of(data)
-        strides, path = _core.strides(data.paths.ticks, data.paths.offsets, gait)
-        if not len(path):
-            legs, shares = np.zeros((0, self.legs, LEG_ROWS, BLOCK), "f4"), np.zeros(0, "f4")
-            return {"gait": gait._asdict(), "legs": legs, "shares": shares, "usual_surprise": 0.0}
+        gait, rng = Gait.of(data), data.rng()
+        paths = data.paths[rng.permutation(len(data.paths))[:MOST_PATHS]]
+        strides, path = _core.strides(paths.ticks, paths.offsets, gait)
+        if len(path):
+            legs, shares = self._routes(strides, path, gait, rng)
+            densities = _core.route_densities(legs, shares, strides[:2000, :4])
+            usual = -float(np.log(np.median(densities)))
+        else:
+            legs, shares, usual = np.zeros((0, 1, LEG_ROWS, BLOCK), "f4"), np.zeros(0, "f4"), 0.0
+        return {"gait": gait._asdict(), "legs": legs, "shares": shares, "usual_surprise": usual}
 
+    def _routes(
+        self, strides: Floats, path: Ints, gait: Gait, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """From rows of x, y, heading, length and duration, and the path that each belongs to."""
         track = np.cumsum(np.sign(np.diff(path, prepend=path[0])))
         length = strides[:, 4].astype(float)
         total = np.bincount(track, length)
         along = (np.cumsum(length) - length / 2 - (np.cumsum(total) - total)[track]) / total[track]
         count = min(self.max_routes, int(2.5 * np.sqrt(len(total))), len(total))
-        route = _cluster(_shapes(strides[:, :2], track, along), count, data.rng())
+        route = _cluster(_shapes(strides[:, :2], track, along), count, rng)
 
         leg = route[track] * self.legs + (along * self.legs).astype(int)
         # A track weighs about 1 in each leg, and no more however far it goes.
@@ -70,11 +79,9 @@ class Flow(Detector):
         mass, mean, scatter = _moments(
             features, leg, weight, -(-count // BLOCK) * BLOCK * self.legs
         )
-        return {"gait": gait._asdict()} | self._pack(
-            mass, mean, _covariances(mass, mean, scatter, gait.journey, self.legs)
-        )
+        return self._pack(mass, mean, _covariances(mass, mean, scatter, gait.journey, self.legs))
 
-    def _pack(self, mass: Floats, mean: Floats, covariance: Floats) -> Learned:
+    def _pack(self, mass: Floats, mean: Floats, covariance: Floats) -> tuple[Floats, Floats]:
         mass = np.maximum(mass - DISCOUNT, mass * 0.02)
         whitening = np.linalg.inv(np.linalg.cholesky(covariance[:, :4, :4]))
         peak = np.prod(np.diagonal(whitening, axis1=1, axis2=2), axis=1)
@@ -85,11 +92,7 @@ class Flow(Detector):
             [mean[:, :4], lower, weight, mean[:, 4], covariance[:, 4, 4] ** -0.5]
         )
         legs = rows.reshape(-1, BLOCK, self.legs, LEG_ROWS).transpose(0, 2, 3, 1)
-        return {
-            "legs": np.ascontiguousarray(legs, np.float32),
-            "shares": (routes / routes.sum()).astype(np.float32),
-            "usual_surprise": float(-np.median(np.log((peak * mass / mass.sum())[mass > 0]))),
-        }
+        return np.ascontiguousarray(legs, np.float32), (routes / routes.sum()).astype(np.float32)
 
 
 def _shapes(xy: Floats, track: Ints, along: Floats) -> Floats:
@@ -108,7 +111,7 @@ def _cluster(shapes: Floats, count: int, rng: np.random.Generator) -> Ints:
         found: Ints = np.argmin((centres**2).sum(1) - 2 * points @ centres.T, axis=1)
         return found
 
-    sample = shapes[rng.permutation(len(shapes))[:MOST_CLUSTERED]]
+    sample = shapes[:MOST_CLUSTERED]  # they come in random order
     centres, apart = np.empty((count, shapes.shape[1])), np.full(len(sample), 1e9)
     for i, draw in enumerate(rng.random(count)):
         running = np.cumsum(apart)

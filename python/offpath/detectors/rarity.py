@@ -23,8 +23,9 @@ from offpath.grid import Grid
 Measure = Callable[[Records, Ints, Gait], Floats]
 
 LEVELS = 20
-POWER = 5
-"""Past every track seen at a place, the share that reach a value falls as this power of it."""
+POWERS = 5, 25
+"""Past every track seen at a place, the share that reach a value falls as a power of it: the one
+that the whole scene's tracks show, within these bounds."""
 BLUR = 0.7  # cells
 DISCOUNT = 0.5
 """Taken off each count of tracks, so that one track does not make a habit."""
@@ -54,7 +55,10 @@ class RarityDetector(Detector):
         at = (measured[1:] - grid.box[:2, None]) / grid.spacing[:, None]
         column, row = np.clip(at + 0.5, 0, grid.side - 1).astype(np.int32)
         node, logs = row * grid.side + column, np.log1p(measured[0])
-        highest = np.quantile(np.maximum.reduceat(logs, offsets[:-1]), 0.995)
+        median, high, highest = np.quantile(
+            np.maximum.reduceat(logs, offsets[:-1]), [0.5, 0.9, 0.995]
+        )
+        power = float(np.clip(np.log(5) / (high - median + 1e-9), *POWERS))
         width = max(float(highest), 0.1) / (LEVELS - 1)
         level = np.minimum(logs / width, LEVELS - 1).astype(np.int32)
         peaks = _core.count_peaks(node, level, offsets, len(grid), LEVELS)
@@ -68,12 +72,12 @@ class RarityDetector(Detector):
         usual = np.clip((-np.log(RARE) - surprise[:, :-1]) / rise, 0, 1).sum(1)
         # Counts cannot tell a little beyond every track here from far beyond, so a power law does.
         unseen = seen[:, :1] / (seen[:, :1] + self.prior_tracks) * np.maximum(1 - seen[:, 1:], 0)
-        surprise[:, 1:] += POWER * width * np.cumsum(unseen + 0.01, axis=1)
+        surprise[:, 1:] += power * width * np.cumsum(unseen + 0.01, axis=1)
         return grid.learned() | {
             "surprise": surprise.astype(np.float32),
             "usual": np.expm1(usual * width).astype(np.float32),
             "level_width": width,
-            "slope": POWER * width,
+            "slope": power * width,
         }
 
 
@@ -108,10 +112,10 @@ class Dwell(RarityDetector):
     name = "dwell"
     measures = (_core.measure_stay,)
     findings = (
-        Finding("loitering", "stood still for {0:duration} where few stay over {1:duration}"),
+        Finding("loitering", "stood still for {0:duration} where few stay more than {1:duration}"),
         Finding(
             "loitering",
-            "stayed within {2:distance} for {0:duration} where few stay over {1:duration}",
+            "stayed within {2:distance} for {0:duration} where few stay more than {1:duration}",
         ),
     )
 
@@ -128,6 +132,6 @@ class Directness(RarityDetector):
             "turning_back",
             "turned back, going {0:distance} out of its way where few exceed {1:distance}",
         ),
-        Finding("wandering", "wound through {0:degrees} where few exceed {1:degrees}"),
+        Finding("wandering", "wound through {0:degrees} of turns where few exceed {1:degrees}"),
         Finding("turning_back", "turned back through {0:degrees} where few exceed {1:degrees}"),
     )

@@ -79,11 +79,14 @@ def tail(sample: Floats, knee: int = 1) -> Document:
 
 
 def _scale(ordered: Floats, highest: int) -> float:
-    """How fast the `highest` values fall off, by ranks that a few wild ones cannot move."""
-    highest = min(highest, len(ordered))
-    inner = max(highest // 5, 1)
-    knee = ordered[-highest]
-    above = (ordered[-inner] - knee) / max(4 * ((highest / inner) ** 0.25 - 1), 1)
-    # A tail that ends abruptly must not make a small excess a great surprise.
-    below = (knee - np.median(ordered)) / max(np.log(len(ordered) / 2 / highest), 1)
-    return float(max(above, 0.7 * below) or max(abs(ordered[-1]) * 1e-3, 1e-3))
+    """How fast the `highest` values fall off, held near how fast those below them do.
+
+    Unusual tracks among the highest must not flatten the tail, and a tail that ends abruptly must
+    not make a small excess a great surprise.
+    """
+    top = ordered[-highest:]
+    scale = (np.quantile(top, 0.8) - top[0]) / 2  # where the curve puts that quantile
+    below = (top[0] - np.median(ordered)) / max(np.log(len(ordered) / 2 / len(top)), 1)
+    if below > 0:
+        scale = np.clip(scale, 0.7 * below, 1.5 * below)
+    return float(max(scale, abs(top[-1]) * 1e-3) or 1e-3)

@@ -39,7 +39,8 @@ def loudest_channels(held_out: HeldOut, tracks: Ints) -> Ints:
 
 def _excess(held_out: HeldOut) -> Floats:
     peaks = held_out.worst(held_out.peaks).astype(float)
-    median, high = np.quantile(peaks, [0.5, 0.95], axis=0)
-    # A channel that is flat for nearly all tracks gives no scale to judge the others by.
-    excess: Floats = (peaks - high) / np.where(high > median, high - median, np.inf)
+    least, median, high = np.quantile(peaks, [0, 0.5, 0.95], axis=0)
+    # A channel that is silent for most tracks gives no scale to judge the others by.
+    scale = np.where((least < median) & (median < high), high - median, np.inf)
+    excess: Floats = (peaks - high) / scale
     return excess

@@ -1,0 +1,14 @@
+import pytest
+
+import offpath
+import plaza
+
+
+@pytest.fixture(scope="session")
+def model():
+    return offpath.fit(plaza.simulate(600, seed=1), plaza.PIPELINE)
+
+
+@pytest.fixture(scope="session")
+def afternoon():
+    return plaza.simulate(600, 10, seed=2)
