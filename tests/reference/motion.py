@@ -63,7 +63,7 @@ def sway(xy, gait):
     for (_, end), before, now in zip(ends[1:], velocity[:-1], velocity[1:], strict=True):
         briskness = min(abs(before), abs(now), gait.speed) / gait.speed
         turns[end] = abs(np.sin(np.angle(now / before))) * briskness
-    return faded(turns, gait, 1)
+    return faded(turns, gait, 0.5)
 
 
 def rarity(values, xy, learned):

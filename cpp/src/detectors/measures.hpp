@@ -141,14 +141,15 @@ struct Detour {
   }
 };
 
-// Turning to either side over about the last journey, in radians. Slow turns count for less: their
+// Recent turning to either side, in radians. Slow turns count for less: their
 // angles are the least certain, and milling about is what `Stay` measures.
 struct Sway {
+  static constexpr float kMemory = 0.5f;  // journeys
   Walker walker;
   float turning;
 
   float advance(const Tick& tick, const Gait& gait) {
-    turning *= gait.kept_after(tick.dt, 1);
+    turning *= gait.kept_after(tick.dt, kMemory);
     const Stride before = walker.last;
     if (walker.advance(tick, gait) && before.length > 0) {
       const Stride& now = walker.last;

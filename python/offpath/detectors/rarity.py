@@ -22,7 +22,7 @@ from offpath.grid import Grid
 
 Measure = Callable[[Records, Ints, Gait], Floats]
 
-LEVELS = 20
+LEVELS = 24
 POWERS = 5, 25
 """Past every track seen at a place, the share that reach a value falls as a power of it: the one
 that the whole scene's tracks show, within these bounds."""
@@ -59,8 +59,9 @@ class RarityDetector(Detector):
             np.maximum.reduceat(logs, offsets[:-1]), [0.5, 0.9, 0.995]
         )
         power = float(np.clip(np.log(5) / (high - median + 1e-9), *POWERS))
-        width = max(float(highest), 0.1) / (LEVELS - 1)
-        level = np.minimum(logs / width, LEVELS - 1).astype(np.int32)
+        width = max(float(highest), 0.1) / (LEVELS - 2)
+        # Rounding up keeps what every track does from borrowing surprise from the next level.
+        level = np.minimum(np.ceil(logs / width), LEVELS - 1).astype(np.int32)
         peaks = _core.count_peaks(node, level, offsets, len(grid), LEVELS)
         reached = np.cumsum(peaks[:, ::-1], axis=1)[:, ::-1]
         anywhere = (reached.sum(0) + 0.5) / (reached[:, 0].sum() + 0.5)

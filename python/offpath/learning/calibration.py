@@ -16,6 +16,7 @@ from offpath.packing import pack
 
 ENOUGH_HELD_OUT = 10_000  # tracks; no more folds are fitted once this many have been scored
 MOST_KNOTS = 200
+LEAST_SCORE_SCALE = 0.5  # a surprise is -log p, so its own tail has a scale of about 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,14 @@ class HeldOut:
     @classmethod
     def join(cls, parts: Sequence["HeldOut"]) -> "HeldOut":
         return cls(np.concatenate([p.track for p in parts]), np.vstack([p.peaks for p in parts]))
+
+    def raised_to(self, final: "HeldOut") -> "HeldOut":
+        """Makes up for a final model that reads higher than a fold's, on the same first tracks.
+
+        Where normal tracks are all but identical, the slightest such offset would flag every one.
+        """
+        offsets = np.median(final.peaks - self.peaks[: len(final.peaks)], axis=0)
+        return HeldOut(self.track, self.peaks + np.maximum(offsets, 0))
 
     def without(self, tracks: Ints) -> "HeldOut":
         kept = ~np.isin(self.track, tracks)
@@ -58,7 +67,9 @@ def calibrate(held_out: HeldOut, power: float) -> tuple[Document, Floats]:
     channels = [tail(column, knee) for column in peaks.T]
     fusion = {"power": power, "channels": channels, "scores": tail(np.zeros(1))}
     scores = held_out.worst(_core.ModelFile(pack({"fusion": fusion})).fuse(held_out.peaks))
-    return {**fusion, "scores": tail(scores)}, scores
+    overall = tail(scores)
+    overall["scale"] = max(overall["scale"], LEAST_SCORE_SCALE)
+    return {**fusion, "scores": overall}, scores
 
 
 def tail(sample: Floats, knee: int = 1) -> Document:

@@ -30,6 +30,7 @@ from offpath.settings import InputSettings
 from offpath.tracks import Tracks
 
 LEAST_TRACKS = 10
+TRACKS_TO_COMPARE = 100  # of each fold, under its own model and the whole one
 MOST_LISTED = 500  # of the tracks that were set aside
 POINTS_FOR_PREPROCESSORS = 1_000_000
 
@@ -188,7 +189,9 @@ class _Fitting:
         for number, held in enumerate(splits):
             advance(number / len(splits))
             rest = replace(data, paths=data.paths[~held[data.paths.track]])
-            scored.append(self._peaks(fit_parts(self.pipeline, rest, self.registry, whole), held))
+            unseen = self._peaks(fit_parts(self.pipeline, rest, self.registry, whole), held)
+            seen = self._peaks(whole, held & (np.cumsum(held) <= TRACKS_TO_COMPARE))
+            scored.append(unseen.raised_to(seen))
         return HeldOut.join(scored)
 
     def _peaks(self, parts: Parts, chosen: Flags) -> HeldOut:
