@@ -35,6 +35,7 @@ void Splitter::begin(std::string_view block) {
   lines.clear();
   for (Column& column : columns) {
     column.numbers.clear(), column.odd_rows.clear(), column.codes.clear();
+    column.latest = {};
     if (column.kind == Kind::number) column.texts = {};
   }
   end_ = block.data() + block.size();
@@ -86,6 +87,31 @@ inline const char* Splitter::read_cell(const char* at, std::string_view& cell) {
                    "write a quote inside a cell twice.");
 }
 
+// Any cell but a plain number. Rows of one frame share a date, and often a label, so a long text is
+// first compared with the one above it.
+inline const char* Splitter::read_other(const char* at, Column& column, bool& empty) {
+  const size_t size = column.latest.size();
+  if (size && std::string_view(at, end_).starts_with(column.latest) &&
+      ends_cell_[uint8_t(at[size])]) {
+    keep_code(column, column.latest_code);
+    return at + size;
+  }
+  std::string_view cell;
+  const char* const stop = read_cell(at, cell);
+  empty = cell.empty();
+  if (!stop || column.kind == Kind::skipped) return stop;
+  if (column.kind == Kind::text) {
+    cell = unescaped(cell);
+  } else if (const auto number = number_in(cell, decimal_mark_)) {
+    column.numbers.push_back(*number);
+    return stop;
+  }
+  const int32_t code = column.texts.code(cell);
+  keep_code(column, code);
+  if (cell.size() >= 8 && breaks_ == 0) column.latest = {at, stop}, column.latest_code = code;
+  return stop;
+}
+
 // Returns the row's line end, or null if a quote is not closed.
 inline const char* Splitter::read_row(const char* at) {
   const size_t width = columns.size();
@@ -95,25 +121,19 @@ inline const char* Splitter::read_row(const char* at) {
   for (;; ++at) {
     at = skip_blanks(at);
     if (delimiter_ == ' ' && ends_line(*at)) break;
-    Column* const column = cells < width ? &columns[cells] : nullptr;
-    const Kind kind = column ? column->kind : Kind::skipped;
+    Column& column = cells < width ? columns[cells] : beyond_;
     ++cells;
     double value = 0;
-    const char* const stop =
-        kind == Kind::number && inline_numbers ? read_plain_number(at, end_, mark, value) : nullptr;
+    const char* const stop = column.kind == Kind::number && inline_numbers
+                                 ? read_plain_number(at, end_, mark, value)
+                                 : nullptr;
     if (stop && ends_cell_[uint8_t(*stop)]) {
-      column->numbers.push_back(value);
+      column.numbers.push_back(value);
       at = stop, filled = cells;
     } else {
-      std::string_view cell;
-      if (!(at = read_cell(at, cell))) return nullptr;
-      if (!cell.empty()) filled = cells;
-      if (kind == Kind::text) {
-        column->codes.push_back(column->texts.code(unescaped(cell)));
-      } else if (kind == Kind::number) {
-        const auto number = number_in(cell, mark);
-        number ? column->numbers.push_back(*number) : keep_odd(*column, cell);
-      }
+      bool empty = false;
+      if (!(at = read_other(at, column, empty))) return nullptr;
+      if (!empty) filled = cells;
     }
     if (ends_line(*at)) break;
   }
@@ -156,8 +176,7 @@ inline const char* Splitter::read_value(const char* at, Column& column) {
       if (*at == '\\' || uint8_t(*at) < ' ') return nullptr;
     }
     const std::string_view text(start + 1, at);
-    if (column.kind == Kind::text) column.codes.push_back(column.texts.code(text));
-    if (column.kind == Kind::number) keep_odd(column, text);
+    if (column.kind != Kind::skipped) keep_code(column, column.texts.code(text));
     return at + 1;
   }
   if (double value; column.kind != Kind::text && (at = read_plain_number(at, end_, '.', value))) {
@@ -177,10 +196,11 @@ inline const char* Splitter::read_value(const char* at, Column& column) {
   return at;
 }
 
-inline void Splitter::keep_odd(Column& column, std::string_view cell) {
+inline void Splitter::keep_code(Column& column, int32_t code) {
+  column.codes.push_back(code);
+  if (column.kind != Kind::number) return;
   column.numbers.push_back(std::numeric_limits<double>::quiet_NaN());
   column.odd_rows.push_back(int64_t(lines.size()));
-  column.codes.push_back(column.texts.code(cell));
 }
 
 void Splitter::forget_row() {

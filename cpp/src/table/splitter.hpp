@@ -15,11 +15,13 @@ namespace offpath::table {
 enum class Kind : char { skipped = '-', text = 't', number = 'n' };
 
 struct Column {
-  Kind kind;
+  Kind kind = Kind::skipped;
   std::vector<double> numbers;    // of a number column: NaN where the cell is no number
   std::vector<int64_t> odd_rows;  // the rows of those cells
   std::vector<int32_t> codes;     // for each row of a text column, or each odd row
   Codebook texts;                 // a text column's codes hold from block to block
+  std::string_view latest;        // the last long text of this block, as it was written
+  int32_t latest_code = 0;
 };
 
 class Splitter {
@@ -46,9 +48,10 @@ class Splitter {
   const char* read_row(const char* at);
   const char* read_cell(const char* at, std::string_view& cell);
   const char* skip_blanks(const char* at) const;
+  const char* read_other(const char* at, Column& column, bool& empty);
   const char* read_value(const char* at, Column& column);
   void begin(std::string_view block);
-  void keep_odd(Column& column, std::string_view cell);
+  void keep_code(Column& column, int32_t code);
   void forget_row();
 
   char delimiter_, decimal_mark_;
@@ -57,6 +60,7 @@ class Splitter {
   int64_t breaks_ = 0;  // line ends inside the quotes of the current row
   const char* end_ = nullptr;
   std::string unquoted_;
+  Column beyond_;  // stands for the cells past the last column
 };
 
 }  // namespace offpath::table
