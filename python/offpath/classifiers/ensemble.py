@@ -25,7 +25,7 @@ from offpath.packing import pack
 MOST_TRACKS = 20_000  # past this, the largest classes are thinned
 MOST_JUDGED = 5_000  # cuts of each fold that the weights are learned on
 FOREST_PARTS = 2_000
-SMOOTHNESS, ITERATIONS = 3, 10  # of the fields
+SMOOTHNESS, STARTS, ITERATIONS = 3, 4, 10  # of the fields
 
 
 class Ensemble(Classifier):
@@ -108,7 +108,7 @@ class _Teacher:
         cuts, classes = self.cuts[tracks[self.cuts.track]], self.classes
         members = [self.steps[tracks & (self.labels == code)] for code in range(classes)]
         fields = [
-            self.learner.fit(own, self.settings.fields, rng, 1, ITERATIONS).fields
+            self.learner.fit(own, self.settings.fields, rng, STARTS, ITERATIONS).fields
             for own in members
         ]
         motion_units = cuts.features[:, _core.MOTION_FEATURES].std(0) + 1e-2
