@@ -199,5 +199,5 @@ def test_a_small_table_of_text_is_read_as_saved(save):
         "track_id": ["007", "=A1"],
         "verdict": ["right", ""],
     }
-    with pytest.raises(InputError, match='no column "score"'):
+    with pytest.raises(InputError, match='no "score" column'):
         read_table(path, required=["track_id", "score"])

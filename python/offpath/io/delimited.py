@@ -191,7 +191,7 @@ def read_table(path: StrPath, required: Sequence[str] = ()) -> dict[str, Texts]:
     if not names:
         raise file.error("the file is empty")
     if missing := [name for name in required if name not in names]:
-        raise file.error(f"no column {listed(missing)} among {listed(header.names)}", header.line)
+        raise file.error(f"no {listed(missing)} column among {listed(header.names)}", header.line)
     if twice := {name for name in names if name and names.count(name) > 1}:
         raise file.error(f"two columns are named {listed(twice)}. Rename one.", header.line)
     pieces = list(split_rows(file, header._replace(names=names), "t" * len(names)))
