@@ -89,7 +89,8 @@ def known_normal(tracks: Tracks) -> Flags:
 
 
 def known_unusual(tracks: Tracks) -> Flags:
-    return column(tracks, "truth").astype(bool) & ~known_normal(tracks)
+    unusual: Flags = (column(tracks, "truth") != "") & ~known_normal(tracks)
+    return unusual
 
 
 def _detection(results: Results, truth: Texts, normal: Flags, unusual: Flags) -> Detection:

@@ -70,6 +70,8 @@ class Registry:
         if inspect.isabstract(cls):
             missing = " and ".join(sorted(cls.__abstractmethods__))
             raise PluginError(f'the {words(cls.role)} "{cls.name}" must define {missing}.')
+        if package != "offpath" and hasattr(cls, "model_rebuild"):
+            cls.model_rebuild()  # a parameter of an impossible type fails now, not in a pipeline
         entry = Entry(cls, package or cls.__module__, version)
         rivals = self._entries[cls.role, cls.name]
         if package or not any(rival.cls is cls for rival in rivals):

@@ -69,8 +69,19 @@ def test_an_unknown_name_suggests_the_nearest(capsys):
         (SPEEDING.replace("@offpath.hookimpl", ""), "marked with @offpath.hookimpl"),
         (SPEEDING.replace('name = "speeding"', ""), "have a name"),
         (SPEEDING.replace("Detector", "Selector"), '"speeding" must define select'),
+        (SPEEDING.replace("gain: float", "gain: np.ndarray"), "numpy.ndarray"),
     ],
-    ids=["import", "exit", "syntax", "hook", "misspelt", "unmarked", "nameless", "abstract"],
+    ids=[
+        "import",
+        "exit",
+        "syntax",
+        "hook",
+        "misspelt",
+        "unmarked",
+        "nameless",
+        "abstract",
+        "type",
+    ],
 )
 def test_a_broken_plugin_is_named_and_stops_only_its_own_pipelines(install, capsys, source, why):
     why = why.format(path=install("acme", source))

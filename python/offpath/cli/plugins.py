@@ -2,6 +2,8 @@
 
 import inspect
 import json
+import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -11,6 +13,18 @@ from offpath.errors import PluginError, suggest
 
 if TYPE_CHECKING:
     from offpath.registry import Entry, Registry
+
+KINDS = (
+    *("detector", "native-detector", "classifier", "preprocessor", "scene-learner"),
+    *("transition-model", "selector", "reader", "sink"),
+)
+
+
+class _Kind(click.Choice[str]):
+    """Takes a kind as the listing and the code spell it, too."""
+
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice).lower().replace("_", "-").replace(" ", "-")
 
 
 class _CommandsOrName(click.Group):
@@ -24,7 +38,9 @@ class _CommandsOrName(click.Group):
         return "", show, args
 
 
-@click.group(cls=_CommandsOrName, invoke_without_command=True, subcommand_metavar="[NAME]")
+@click.group(
+    cls=_CommandsOrName, invoke_without_command=True, subcommand_metavar="[NAME | new NAME]"
+)
 @click.option("--schema", is_flag=True, help="Print the JSON Schema of pipelines, for editors.")
 @click.pass_context
 def plugins(context: click.Context, schema: bool) -> None:
@@ -40,6 +56,23 @@ def plugins(context: click.Context, schema: bool) -> None:
         click.echo(json.dumps(pipeline_schema(registry), indent=2))
     else:
         _list(registry)
+
+
+@plugins.command()
+@click.argument("name")
+@click.option("--kind", type=_Kind(KINDS), default="detector", help="A detector by default.")
+@click.option(
+    "--folder", type=click.Path(path_type=Path), help="The folder to make; NAME by default."
+)
+def new(name: str, kind: str, folder: Path | None) -> None:
+    """Write a working plugin package, with tests, into a new folder."""
+    from offpath.scaffold import write_package
+
+    folder = folder or Path(name)
+    for path in write_package(name, kind.replace("-", "_"), folder):
+        click.echo(folder / path)
+    target = "." if kind == "native-detector" else "-e ."
+    click.echo(f"\nNext: cd {shlex.quote(str(folder))} && pip install {target} pytest && pytest")
 
 
 @click.command()
@@ -62,6 +95,7 @@ def show(name: str) -> None:
             "Kind": words(cls.role),
             "From": f"{_origin(entry)}, as {cls.__module__}.{cls.__qualname__}",
             "Runs": _RUNS.get(getattr(cls, "runtime", ""), ""),
+            "Library": str(getattr(cls, "library", None) or ""),
             "Needs": ", ".join(getattr(cls, "needs", ())),
             "Finds": ", ".join(dict.fromkeys(f.kind for f in getattr(cls, "findings", ()))),
         }

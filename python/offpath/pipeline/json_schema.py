@@ -9,12 +9,21 @@ from typing import Any, TypeAlias
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
+from offpath import Classifier, Detector, Preprocessor, SceneLearner, Selector, TransitionModel
 from offpath.components.base import Component
 from offpath.pipeline.schema import Pipeline
 from offpath.registry import Registry
 
 Schema: TypeAlias = dict[str, Any]
 
+KINDS: tuple[type[Component], ...] = (
+    Preprocessor,
+    SceneLearner,
+    TransitionModel,
+    Selector,
+    Detector,
+    Classifier,
+)
 NULL = {"type": "null"}
 SECTION_ROLES = {"preprocess": "preprocessor", "detectors": "detector"}
 
@@ -45,7 +54,7 @@ def definition(reference: Mapping[str, Any], definitions: Mapping[str, Schema]) 
 def pipeline_schema(registry: Registry | None = None) -> Schema:
     """It covers every component in the registry, plugins included."""
     registry = registry or Registry()
-    kinds = {kind.role: kind for kind in Component.__subclasses__() if hasattr(kind, "role")}
+    kinds = {kind.role: kind for kind in KINDS}
     members = {role: [entry.cls for entry in registry.entries(role)] for role in kinds}
     everything = [cls for classes in members.values() for cls in classes]
     references, definitions = class_schemas([Pipeline, *kinds.values(), *everything])
