@@ -127,6 +127,10 @@ void bind_watch(py::module_& module) {
 void bind_stream(py::module_& module) {
   bind_parser(module);
   bind_watch(module);
+  py::class_<StreamClock>(module, "StreamClock")
+      .def(py::init<std::string_view, double>())
+      .def("hear", &StreamClock::hear)
+      .def("in_silence", &StreamClock::in_silence);
   module.def("units_in_a_second", &units_in_a_second);
 }
 

@@ -1,16 +1,13 @@
 """Detectors written in C, loaded from Python."""
 
-import subprocess
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import offpath
+from embedding.deployment import CPP, compile_plugin, speeding
 from offpath.errors import ModelError, PluginError
 from offpath.registry import Registry
 
-CPP = Path(__file__).parents[2] / "cpp"
 SPEEDING = (CPP / "examples/speeding.c").read_text()
 ADVANCE = """
 #include <math.h>
@@ -22,13 +19,6 @@ static void advance(const void* self, const offpath_batch* batch, offpath_eviden
 """
 
 
-def build(folder, source):
-    library = folder / "plugin.so"
-    command = ["cc", "-shared", "-fPIC", f"-I{CPP / 'include'}", "-xc", "-", "-o", library, "-lm"]
-    subprocess.run(command, input=source, text=True, check=True)
-    return library
-
-
 def with_create(body, name="speeding"):
     return f"""{ADVANCE}
 static double value;
@@ -38,22 +28,13 @@ OFFPATH_PLUGIN({{.name = "{name}", .create = create, .advance = advance}})
 
 
 def fit_with(path, tracks, learned=None):
-    class Speeding(offpath.Detector):
-        name = "speeding"
-        runtime = "native"
-        library = path
-        findings = (offpath.Finding("speeding", "{0:speed} for {1:duration}"),)
-
-        def fit(self, data):
-            return learned or {"top_speed": np.float32([0.02])}
-
-    registry = Registry(Speeding, installed=False)
+    registry = Registry(speeding(path, learned), installed=False)
     pipeline = {"detectors": {"speeding": {}}, "alerts": {"false_alarm_rate": 0.1}}
     return offpath.fit(tracks[:40], pipeline, registry=registry), registry
 
 
 def test_native_evidence_agrees_with_numpy_and_survives_saving(tmp_path, lobby_tracks):
-    model, registry = fit_with(build(tmp_path, SPEEDING), lobby_tracks)
+    model, registry = fit_with(compile_plugin(tmp_path, SPEEDING), lobby_tracks)
     trace = offpath.Model.from_bytes(model.to_bytes(), registry).trace(lobby_tracks[:20], jobs=2)
     expected = np.zeros(len(trace.ticks))
     for first, last in zip(trace.offsets[:-1], trace.offsets[1:], strict=True):
@@ -66,7 +47,7 @@ def test_native_evidence_agrees_with_numpy_and_survives_saving(tmp_path, lobby_t
 
 
 def test_a_model_file_does_not_say_where_the_library_is(tmp_path, lobby_tracks):
-    model, _ = fit_with(build(tmp_path, SPEEDING), lobby_tracks)
+    model, _ = fit_with(compile_plugin(tmp_path, SPEEDING), lobby_tracks)
     assert b"plugin.so" not in model.to_bytes()
     with pytest.raises(PluginError, match='needs "speeding"'):
         offpath.Model.from_bytes(model.to_bytes(), Registry(installed=False))
@@ -86,7 +67,7 @@ def test_the_host_reads_every_kind_of_entry_by_path(tmp_path, lobby_tracks):
         "count": 2,
         "strict": True,
     }
-    model, _ = fit_with(build(tmp_path, with_create(body)), lobby_tracks, learned)
+    model, _ = fit_with(compile_plugin(tmp_path, with_create(body)), lobby_tracks, learned)
     assert model.trace(lobby_tracks[:1]).evidence[1, 0] == 412_735
 
 
@@ -117,7 +98,7 @@ def test_the_host_reads_every_kind_of_entry_by_path(tmp_path, lobby_tracks):
 )
 def test_a_broken_plugin_is_refused_with_the_cause(tmp_path, lobby_tracks, source, error, message):
     with pytest.raises(error, match=message):
-        fit_with(build(tmp_path, source), lobby_tracks)
+        fit_with(compile_plugin(tmp_path, source), lobby_tracks)
 
 
 def test_a_missing_library_is_named(tmp_path, lobby_tracks):

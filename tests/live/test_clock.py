@@ -1,10 +1,9 @@
 """The time of a silent stream."""
 
-from dataclasses import replace
 
 import pytest
 
-from offpath.live.clock import StreamClock
+from offpath._core import StreamClock
 
 
 @pytest.mark.parametrize(
@@ -19,7 +18,7 @@ from offpath.live.clock import StreamClock
     ids=["seconds", "milliseconds", "slow frames", "a fast replay", "a restart"],
 )
 def test_ten_seconds_of_silence(lobby_model, unit, heard, gain):
-    clock = StreamClock(replace(lobby_model.frame, time_unit=unit, step=1))
+    clock = StreamClock(unit, 1)
     for t, now in heard:
         clock.hear(t, now)
     assert clock.in_silence(2.5) is None

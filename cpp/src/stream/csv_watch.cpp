@@ -29,6 +29,7 @@ CsvWatch::CsvWatch(std::shared_ptr<const Model> model, const WatchOptions& optio
       options_(options.monitor),
       settings_(settings_for(*model_, options)),
       frame_(model_->frame),
+      new_clock_(frame_.time_unit, model_->file->root().number("frame/step", 0)),
       parser_(settings_, *this),
       writer_(*model_) {
   if (options.fps != 0 && !(options.fps > 1e-30 && options.fps < 1e30))
@@ -45,12 +46,11 @@ void CsvWatch::feed(std::string_view bytes) {
 }
 
 void CsvWatch::wait(double seconds) {
-  const double rate = units_in_a_second(frame_.time_unit).value_or(0);
+  waited_ += seconds;
   for (auto& [name, camera] : cameras_) {
-    camera->silence += seconds;
-    // Short pauses are the network's, and must not change what the rows themselves say.
-    if (camera->silence < 1 || camera->silence * rate <= camera->monitor.timeout()) continue;
-    camera->monitor.flush();
+    const auto t = camera->clock.in_silence(waited_);
+    if (!t) continue;
+    camera->monitor.expire(*t);
     write_events(*camera);
   }
 }
@@ -106,7 +106,7 @@ CsvWatch::Camera* CsvWatch::camera_named(std::string_view name, uint64_t line) {
   if (const auto known = cameras_.find(name); known != cameras_.end()) return known->second.get();
   if (cameras_.size() == kMostCameras) {
     if (worth_a_note(++refused_))
-      note(line, "the camera " + in_quotes(name) + " is refused, past the limit of 1024 cameras.");
+      note(line, "the camera " + in_quotes(name) + " is refused, past the limit of 1,000 cameras.");
     return nullptr;
   }
   if (cameras_.size() == 1) {
@@ -115,7 +115,8 @@ CsvWatch::Camera* CsvWatch::camera_named(std::string_view name, uint64_t line) {
                    "). Each is watched apart, but all with this one scene's model. Choose one with "
                    "--camera NAME.");
   }
-  std::unique_ptr<Camera> camera(new Camera{std::string(name), Monitor(model_, options_)});
+  std::unique_ptr<Camera> camera(
+      new Camera{std::string(name), Monitor(model_, options_), new_clock_});
   const std::string_view key = camera->name;
   return cameras_.emplace(key, std::move(camera)).first->second.get();
 }
@@ -125,7 +126,7 @@ void CsvWatch::push_rows() {
   Monitor& monitor = current_->monitor;
   const uint64_t refused = monitor.counters().refused;
   monitor.update(rows_);
-  current_->silence = 0;
+  current_->clock.hear(rows_.back().t, waited_);
   rows_.clear(), ids_.clear();
   write_events(*current_);
   if (const uint64_t now = monitor.counters().refused;

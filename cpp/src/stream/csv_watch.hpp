@@ -4,12 +4,13 @@
 #pragma once
 
 #include "monitor/monitor.hpp"
+#include "stream/clock.hpp"
 #include "stream/json_lines.hpp"
 #include "stream/row_parser.hpp"
 
 namespace offpath {
 
-inline constexpr size_t kMostCameras = 1024;
+inline constexpr size_t kMostCameras = 1000;
 
 struct WatchOptions {
   MonitorOptions monitor;
@@ -25,9 +26,8 @@ class CsvWatch final : private RowListener {
   CsvWatch(std::shared_ptr<const Model> model, const WatchOptions& options);
 
   void feed(std::string_view bytes);  // throws InputError if there is no usable header
-  // The input has been awaited for this many more seconds. The tracks of a camera that has been
-  // silent for their timeout end. Time spent on anything else must not be counted: rows may
-  // have been waiting meanwhile.
+  // The input has been awaited for this many more seconds, in which a silent camera's tracks may
+  // time out. Time spent on anything else must not be counted: rows may have been waiting.
   void wait(double seconds);
   void flush();   // ends all tracks, and leaves a half-read line alone
   void finish();  // the input has ended; throws InputError if none of it could be read
@@ -45,7 +45,7 @@ class CsvWatch final : private RowListener {
   struct Camera {
     std::string name;
     Monitor monitor;
-    double silence = 0;  // seconds since its last row
+    StreamClock clock;
   };
 
   void on_row(const StreamRow& row) override;
@@ -60,6 +60,8 @@ class CsvWatch final : private RowListener {
   MonitorOptions options_;
   StreamSettings settings_;
   Frame frame_;
+  StreamClock new_clock_;
+  double waited_ = 0;  // seconds
   RowParser parser_;
   JsonLines writer_;
   std::map<std::string_view, std::unique_ptr<Camera>> cameras_;

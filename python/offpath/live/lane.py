@@ -6,7 +6,6 @@ from collections import Counter
 from offpath import _core
 from offpath.arrays import Floats
 from offpath.live.batch import Batch
-from offpath.live.clock import StreamClock
 from offpath.live.plan import Scene, rate_with_feedback
 from offpath.live.recording import Tape
 from offpath.live.reloading import differ_only_in_threshold
@@ -57,7 +56,7 @@ class Lane:
             return b""
         lines = self.flush()
         self._earlier = self._monitored()
-        self._clock = StreamClock(model.frame)
+        self._clock = _core.StreamClock(model.frame.time_unit, model.frame.step)
         backstop = BACKSTOP if self._signals_ends else 0
         self._timeout = scene.timeout or max(model.frame.timeout, backstop)
         asked = scene.false_alarm_rate

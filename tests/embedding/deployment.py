@@ -1,0 +1,81 @@
+"""Models and rows for the programs that run without Python: python -m embedding.deployment DIR"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import offpath
+from offpath import _core, lobby
+from offpath.registry import Registry
+
+CPP = Path(__file__).parents[2] / "cpp"
+PIPELINES = {
+    "default": {
+        "extends": "default",
+        "input": {"fps": 25},
+        "zones": {"mat": [[0, 0], [9, 0], [9, 9]]},
+    },
+    "goal-based": {"extends": "goal-based", "detectors": {"goal_filter": {"particles": 64}}},
+    "vector-fields": {"extends": "vector-fields", "classifier": {"grid": 4, "max_fields": 2}},
+    "smoothed": {"preprocess": {"kalman": {}}, "detectors": {"pace": {}}},
+    "native": {"detectors": {"speeding": {}}},
+    "python": {"detectors": {"stride": {}}},
+}
+
+
+class Stride(offpath.Detector):
+    name = "stride"
+
+    def advance(self, learned, state, ticks):
+        return np.hypot(*ticks["step"].T)
+
+
+def compile_plugin(folder, source):
+    library = folder / "plugin.so"
+    command = ["cc", "-shared", "-fPIC", f"-I{CPP / 'include'}", "-xc", "-", "-o", library, "-lm"]
+    subprocess.run(command, input=source, text=True, check=True)
+    return library
+
+
+def speeding(path, learned=None):
+    """The Python half of cpp/examples/speeding.c."""
+
+    class Speeding(offpath.Detector):
+        name = "speeding"
+        runtime = "native"
+        library = path
+        findings = (offpath.Finding("speeding", "{0:speed} for {1:duration}"),)
+
+        def fit(self, data):
+            return learned or {"top_speed": np.float32([0.02])}
+
+    return Speeding
+
+
+def rows_of(tracks):
+    """CSV in time order."""
+    columns = tracks.columns()
+    rows = zip(*(columns[name].tolist() for name in ("track_id", "t", "x", "y")), strict=True)
+    lines = (f"{i},{t},{x:.3f},{y:.3f}\n" for i, t, x, y in sorted(rows, key=lambda row: row[1]))
+    return ("track_id,t,x,y\n" + "".join(lines)).encode()
+
+
+def prepare(folder):
+    """Writes rows.csv and, for each pipeline, a model and the lines that Python makes of them."""
+    library = compile_plugin(folder, (CPP / "examples/speeding.c").read_text())
+    registry = Registry(speeding(library), Stride, installed=False)
+    tracks, rows = lobby.simulate(80, seed=1), rows_of(lobby.simulate(10, 1, seed=2))
+    (folder / "rows.csv").write_bytes(rows)
+    for name, pipeline in PIPELINES.items():
+        model = offpath.fit(tracks, pipeline, false_alarm_rate=0.05, registry=registry)
+        model.save(folder / f"{name}.offpath")
+        watch = _core.CsvWatch(model.core)
+        watch.feed(rows)
+        watch.finish()
+        (folder / f"{name}.jsonl").write_bytes(watch.take_events())
+
+
+if __name__ == "__main__":
+    prepare(Path(sys.argv[1]))
