@@ -1,6 +1,5 @@
 """The time of a silent stream."""
 
-
 import pytest
 
 from offpath._core import StreamClock
@@ -17,7 +16,7 @@ from offpath._core import StreamClock
     ],
     ids=["seconds", "milliseconds", "slow frames", "a fast replay", "a restart"],
 )
-def test_ten_seconds_of_silence(lobby_model, unit, heard, gain):
+def test_ten_seconds_of_silence(unit, heard, gain):
     clock = StreamClock(unit, 1)
     for t, now in heard:
         clock.hear(t, now)
