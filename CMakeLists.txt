@@ -18,6 +18,9 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # Without contraction, a*b+c rounds twice on every instruction set, so all of them agree to the bit.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow
                     $<$<BOOL:${OFFPATH_WERROR}>:-Werror>)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
+  add_compile_options(-Wno-psabi)  # notes on the ABI of GCC before 10, which the C API never meets
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
   add_compile_options(-Wno-restrict)  # GCC 12 raises it falsely on "text" + std::string
 endif()

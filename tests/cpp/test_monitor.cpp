@@ -87,6 +87,14 @@ TEST(tracks_end_by_signal_or_on_an_empty_frame_after_the_timeout) {
   CHECK(w.events.items[1].track.number == -1 && w.counters().tracks == 3);
 }
 
+TEST(an_endless_timeout_and_a_wild_clock_leave_scores_finite) {
+  Watching w;
+  CHECK_OK(offpath_monitor_set_timeout(w.monitor, INFINITY));
+  for (const double t : {-1e308, 0.0, 1e8, 1e50, 1e308}) w.update(t, {{{"a", 0}, t, 5}});
+  w.flush();
+  CHECK(w.counters().faults == 0 && std::isfinite(w.events.items[0].track.score));
+}
+
 TEST(an_id_that_is_not_utf8_comes_back_as_it_was_and_its_line_is_utf8) {
   Watching w;
   w.update(0, {{{"\xE9\"\n", 0}, 5, 5}});

@@ -89,8 +89,8 @@ typedef struct offpath_sizes {
   size_t channels; /* as many as the Python half names; arrives as 1 */
 } offpath_sizes;
 
-/* Writes the evidence against track i from out[i * channels] on. A value that is not finite takes
- * the detector off that track, and is reported as a fault. */
+/* Writes the evidence against track i from out[i * channels] on. A value or figure that is not
+ * finite takes the detector off that track, and is reported as a fault. */
 typedef void offpath_step(const void* self, const offpath_batch* batch, offpath_evidence* out);
 
 typedef struct offpath_detector {

@@ -95,7 +95,13 @@ class NativeDetector final : public Detector {
 
  private:
   void run(offpath_step* step, const Batch& batch, Evidence* out) const {
-    if (step) step(self_.get(), &batch, out);
+    if (!step) return;
+    step(self_.get(), &batch, out);
+    for (Evidence& evidence : std::span(out, batch.size * sizes_.channels)) {
+      for (const float figure : evidence.figures) {
+        if (!std::isfinite(figure)) evidence.value = figure;  // the engine reports it
+      }
+    }
   }
 
   std::shared_ptr<void> library_;  // first, so that it is closed last

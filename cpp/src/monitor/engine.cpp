@@ -9,6 +9,7 @@ namespace offpath {
 namespace {
 
 constexpr double kMostCatchUp = 64;  // ticks for one point; after a longer gap they lengthen
+constexpr double kLongestGap = 1e9;  // ticks, whatever the timeout: ages must stay finite as floats
 constexpr double kSlack = 1e-3;      // of a tick: rounding in the clock must not postpone one
 constexpr float kHeadingWeight = 0.4f;
 
@@ -19,11 +20,13 @@ bool finite(float probability) { return std::isfinite(probability); }
 }  // namespace
 
 Engine::Engine(const Model& model, Listener& listener)
-    : timeout(model.frame.timeout),
-      model_(model),
-      listener_(listener),
-      pool_(model),
-      judge_(model, pool_) {}
+    : model_(model), listener_(listener), pool_(model), judge_(model, pool_) {
+  set_timeout(model.frame.timeout);
+}
+
+void Engine::set_timeout(double timeout) {
+  timeout_ = std::min(timeout, kLongestGap * model_.frame.tick);
+}
 
 void Engine::fail(Track& track, const Seat& seat, const std::string& how) {
   track.failed |= seat.bit;
@@ -82,7 +85,7 @@ void Engine::call(const Seat& seat, size_t width, Out* out, size_t stride, Call&
 void Engine::push(std::span<const Observation> points) {
   stale_.clear();
   for (const Observation& point : points) {
-    if (point.track->started && std::abs(point.t - point.track->end_t) > timeout)
+    if (point.track->started && std::abs(point.t - point.track->end_t) > timeout_)
       stale_.push_back(point.track);
   }
   finish(stale_);

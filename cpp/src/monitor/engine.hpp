@@ -36,9 +36,12 @@ class Engine {
  public:
   Engine(const Model& model, Listener& listener);
 
-  double timeout;            // a longer gap ends a track, and its next point starts it anew
   bool every_point = false;  // makes a tick of each point, for preprocessors to learn from
   uint64_t late = 0;         // points dropped for being no later than their track's last
+
+  // A longer gap ends a track, and its next point starts it anew.
+  double timeout() const { return timeout_; }
+  void set_timeout(double timeout);
 
   TrackPool& pool() { return pool_; }
   Judge& judge() { return judge_; }
@@ -78,6 +81,7 @@ class Engine {
   Listener& listener_;
   TrackPool pool_;
   Judge judge_;
+  double timeout_;
 
   // Scratch space, which stops growing once the largest batch has been seen.
   std::vector<Pending> pending_;

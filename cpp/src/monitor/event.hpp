@@ -12,12 +12,12 @@ inline constexpr size_t kLongestId = 255;  // bytes
 class TrackId {
  public:
   TrackId() = default;
-  explicit TrackId(std::string_view id) : size_(uint8_t(id.copy(bytes_, kLongestId))) {}
+  explicit TrackId(std::string_view id) { size_ = uint8_t(id.copy(bytes_, kLongestId)); }
   std::string_view view() const { return {bytes_, size_}; }
 
  private:
-  char bytes_[kLongestId];
   uint8_t size_ = 0;
+  char bytes_[kLongestId];
 };
 
 enum class EventType { kAlert, kEnd, kFault };

@@ -34,7 +34,7 @@ Monitor::Monitor(std::shared_ptr<const Model> model, const MonitorOptions& optio
 
 void Monitor::set_timeout(double timeout) {
   if (!(timeout > 0)) throw InputError("a timeout must be above 0");
-  engine_.timeout = timeout;
+  engine_.set_timeout(timeout);
 }
 
 void Monitor::set_most_tracks(size_t count) {
@@ -52,13 +52,14 @@ Counters Monitor::counters() const {
   return counters;
 }
 
-Monitor::Live* Monitor::find(std::string_view id, size_t hash) const {
+Monitor::Live* Monitor::find(std::string_view id) const {
+  const size_t hash = hash_of(id);
   Live* live = buckets_[hash & (buckets_.size() - 1)];
   while (live && (live->hash != hash || live->id.view() != id)) live = live->chain;
   return live;
 }
 
-Monitor::Live* Monitor::open(std::string_view id, size_t hash) {
+Monitor::Live* Monitor::open(std::string_view id) {
   const auto chain_in = [this](Live* live) {
     live->chain = std::exchange(buckets_[live->hash & (buckets_.size() - 1)], live);
   };
@@ -66,8 +67,10 @@ Monitor::Live* Monitor::open(std::string_view id, size_t hash) {
     buckets_.assign(2 * buckets_.size(), nullptr);
     for (Live* live = oldest_; live; live = live->newer) chain_in(live);
   }
-  Live* live = spare_ ? std::exchange(spare_, spare_->chain) : all_.emplace_back(new Live).get();
-  *live = {TrackId(id), hash, engine_.pool().take(), -INFINITY, 0, nullptr, nullptr, nullptr};
+  if (!spare_) spare_ = all_.emplace_back(std::make_unique<Live>()).get();
+  Live* live = std::exchange(spare_, spare_->chain);
+  *live = {hash_of(id), engine_.pool().take(), -INFINITY, 0, nullptr, nullptr, nullptr,
+           TrackId(id)};
   live->track->owner = live;
   chain_in(live);
   append(*live);
@@ -87,6 +90,7 @@ void Monitor::append(Live& live) {
 
 // Takes a track off the books. finish_retired() ends it, before anything else is opened.
 void Monitor::retire(Live& live) {
+  if (expected_ == &live) expected_ = live.newer;
   unlink(live);
   Live** link = &buckets_[live.hash & (buckets_.size() - 1)];
   while (*link != &live) link = &(*link)->chain;
@@ -107,9 +111,12 @@ void Monitor::finish_retired() {
 void Monitor::push_run() {
   if (run_.empty()) return;
   const size_t first = events_.size();
-  engine_.push(run_);
+  pushed_.assign(
+      run_.begin(),
+      run_.end());  // first, so that a plugin which throws leaves nothing to be pushed twice
   run_.clear();
   ++run_number_;
+  engine_.push(pushed_);
   order_events(first);
 }
 
@@ -139,16 +146,15 @@ void Monitor::expire(double now) {
 
 void Monitor::update(std::span<const Row> rows) {
   for (const Row& row : rows) check(row);
-  run_.clear();
   for (const Row& row : rows) {
     expire(row.t);
-    const size_t hash = hash_of(row.id);
-    Live* live = find(row.id, hash);
+    Live* live = expected_ && expected_->id.view() == row.id ? expected_ : find(row.id);
     if (!live && counters_.live >= options_.most_tracks) {
       ++counters_.refused;
       continue;
     }
-    if (!live) live = open(row.id, hash);
+    if (!live) live = open(row.id);
+    if (live->newer) expected_ = live->newer;
     if (live->run == run_number_ || run_.size() == kLongestRun) push_run();
     if (row.t > live->seen || live->seen - row.t > timeout()) {
       live->seen = row.t;
@@ -166,7 +172,7 @@ void Monitor::update(std::span<const Row> rows) {
 void Monitor::end(std::span<const std::string_view> ids) {
   tracks_.clear();
   for (std::string_view id : ids) {
-    if (Live* live = find(id, hash_of(id))) retire(*live);
+    if (Live* live = find(id)) retire(*live);
   }
   finish_retired();
 }

@@ -56,7 +56,7 @@ class Monitor final : private Listener {
 
   double false_alarm_rate() const { return engine_.judge().false_alarm_rate; }
   void set_false_alarm_rate(double rate);
-  double timeout() const { return engine_.timeout; }
+  double timeout() const { return engine_.timeout(); }
   void set_timeout(double timeout);
   void set_most_tracks(size_t count);  // tracks already live stay
   Counters counters() const;
@@ -64,12 +64,12 @@ class Monitor final : private Listener {
 
  private:
   struct Live {
-    TrackId id;
     size_t hash;
     Track* track;
     double seen;                  // the time of its latest row
     uint64_t run;                 // the last run of rows that it was in
     Live *older, *newer, *chain;  // by arrival, and within a hash bucket
+    TrackId id;                   // last, so that a short one shares a cache line with the rest
   };
 
   void on_alert(Track& track, const Summary& summary) override;
@@ -77,8 +77,8 @@ class Monitor final : private Listener {
   void on_fault(Track& track, const std::string& message) override;
   Event& emit(EventType type, Track& track, const Summary& summary);
 
-  Live* find(std::string_view id, size_t hash) const;
-  Live* open(std::string_view id, size_t hash);
+  Live* find(std::string_view id) const;
+  Live* open(std::string_view id);
   void unlink(Live& live);
   void append(Live& live);
   void retire(Live& live);
@@ -95,10 +95,12 @@ class Monitor final : private Listener {
   std::vector<std::unique_ptr<Live>> all_;
   std::vector<Live*> buckets_;
   Live *oldest_ = nullptr, *newest_ = nullptr, *spare_ = nullptr;
+  Live* expected_ = nullptr;  // trackers list their tracks in much the same order in every frame
   double stranded_since_ = kNever;
 
   uint64_t run_number_ = 1;
   std::vector<Observation> run_;  // rows of different tracks, not yet pushed
+  std::vector<Observation> pushed_;
   std::vector<Track*> tracks_;
   std::vector<std::string_view> ids_;
   std::vector<Event> events_;

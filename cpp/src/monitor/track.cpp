@@ -11,7 +11,8 @@ TrackPool::TrackPool(const Model& model)
 
 Track* TrackPool::take() {
   if (spare_.empty()) {
-    blocks_.emplace_back(new Line[(header_ + model_.state_size) / sizeof(Line)]);
+    blocks_.push_back(
+        std::make_unique_for_overwrite<Line[]>((header_ + model_.state_size) / sizeof(Line)));
     spare_.reserve(blocks_.capacity());
     spare_.push_back(reinterpret_cast<Track*>(blocks_.back().get()));
   }
