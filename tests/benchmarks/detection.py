@@ -1,0 +1,185 @@
+"""The default detectors on real scenes: what they find, how early, and what each one adds.
+
+A scene's AUC is the mean over its kinds of unusual track, each against its normal test tracks.
+"""
+
+import warnings
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+import offpath
+import plaza
+import small
+from benchmarks.measure import Figure, best_time, scene_folders
+from benchmarks.neighbours import features
+
+DEFAULT = {"extends": "default", "classifier": None}
+LEAN = DEFAULT | {"scene": None, "transitions": None}  # no default detector reads those
+DETECTORS = ["flow", "exemplars", "pace", "dwell", "directness"]
+GOAL_FILTER = {"particles": 256, "begin": "anywhere", "lost": 4, "allowance": 0.25}
+STRAYING = {"off_route", "wandering", "turning_back"}
+FITTING_KINDS = {
+    "wrong_way": {"wrong_way", "off_route"},
+    "u_turn": {"turning_back", "wrong_way"},
+    "too_fast": {"too_fast"},
+    "loiter": {"loitering"},
+    **dict.fromkeys(["detour", "weave", "circling"], STRAYING),
+}
+
+
+class Scene:
+    def __init__(self, folder):
+        self.folder, self.name = folder, folder.name
+        self.train, self.test = (offpath.read_tracks(folder / f) for f in ("train.csv", "test.csv"))
+        self.truth = self.test.attributes["truth"]
+        self.model = offpath.fit(self.train, LEAN)
+
+
+def aucs(scores, truth):
+    normal = np.sort(scores[truth == "normal"])
+    beaten = sum(np.searchsorted(normal, scores, side) for side in ("left", "right"))
+    return {k: beaten[truth == k].mean() / 2 / len(normal) for k in set(truth) - {"normal"}}
+
+
+def auc(model, tracks):
+    return np.mean([*aucs(model.score(tracks)["score"], tracks.attributes["truth"]).values()])
+
+
+def neighbours_auc(scene):
+    (_, train), (ids, test) = (features(scene.folder / f) for f in ("train.csv", "test.csv"))
+    weights = np.repeat([1, 2], [32, 5]) / train.std(axis=0)
+    distances, _ = NearestNeighbors(n_neighbors=2).fit(train * weights).kneighbors(test * weights)
+    truth = dict(zip(scene.test.ids, scene.truth, strict=True))
+    return np.mean([*aucs(distances.sum(1), np.array([truth[str(i)] for i in ids])).values()])
+
+
+def ranking(scenes):
+    errors = []
+    for scene in scenes:
+        ours, theirs = auc(scene.model, scene.test), neighbours_auc(scene)
+        errors.append((1 - ours, 1 - theirs))
+        yield Figure(f"{scene.name}: AUC", ours, at_least=round(theirs - 0.005, 4))
+        yield Figure(f"{scene.name}: AUC of nearest neighbours", theirs)
+        if "marked" in scene.truth:
+            marked = aucs(scene.model.score(scene.test)["score"], scene.truth)["marked"]
+            yield Figure(f"{scene.name}: AUC on real marked tracks", marked, at_least=0.93)
+    yield Figure("1 - AUC, against nearest neighbours'", np.divide(*np.sum(errors, 0)), at_most=0.5)
+
+
+def false_alarms(scenes):
+    rng = np.random.default_rng(0)
+    faults = {
+        "clean": lambda walk: walk,
+        "fragments": lambda w: w[int(len(w) * rng.uniform(0.1, 0.4)) :][: len(w) // 2 + 1],
+        "a fifth of frames dropped": lambda w: w[np.append(True, rng.random(len(w) - 1) > 0.2)],
+        "half the frame rate": lambda walk: walk[::2],
+        "hidden for 30% of the way": lambda w: w[abs(np.linspace(-0.5, 0.5, len(w))) > 0.15],
+    }
+    for name, damage in faults.items():
+        shares = []
+        for scene in scenes:
+            walks = plaza.walks_of(scene.test[scene.truth == "normal"])
+            p_values = scene.model.score(plaza.as_tracks([*map(damage, walks)]))["p_value"]
+            shares.append([100 * np.mean(p_values <= rate) for rate in (0.05, 0.01)])
+        at_five, at_one = np.mean(shares, axis=0)
+        yield Figure(f"false alarms at 5%: {name}", at_five, "%", at_most=8)
+        if name == "clean":
+            yield Figure("false alarms at 1%: clean", at_one, "%", at_most=2)
+
+
+def alerts(scenes):
+    """Of the planted tracks that are flagged at the default 1%."""
+    rows = defaultdict(list)
+    for scene in scenes:
+        planted = scene.test[np.isin(scene.truth, list(FITTING_KINDS))]
+        live = defaultdict(list)
+        for event in small.watch(scene.model, planted):
+            if event.event == "alert":
+                live[event.track_id].append(event)
+        results = scene.model.score(planted).rows()
+        for row, truth, walk in zip(
+            results, planted.attributes["truth"], plaza.walks_of(planted), strict=True
+        ):
+            raised, fitting = live[row["track_id"]], FITTING_KINDS[truth]
+            facts = [np.nan] * 4
+            if raised:
+                into = (raised[0].t - walk[0, 0]) / np.ptp(walk[:, 0])
+                facts = [into, raised[0].kind in fitting, row["kind"] in fitting, len(raised)]
+            rows[truth].append(facts)
+    for truth, facts in sorted(rows.items()):
+        into, first, _, _ = np.transpose(facts)
+        yield Figure(f"{truth}: flagged", 100 * np.mean(np.isfinite(into)), "%")
+        yield Figure(f"{truth}: median share of the track before the alert", np.nanmedian(into))
+        yield Figure(f"{truth}: first alert's kind fits", 100 * np.nanmean(first), "%")
+    facts = np.concatenate(list(rows.values()))
+    into, first, row, count = facts[np.isfinite(facts[:, 0])].T
+    yield Figure("alerts before the last point", 100 * np.mean(into < 1), "%", at_least=85)
+    yield Figure("median share of the track before the alert", np.median(into))
+    yield Figure("first alert's kind fits", 100 * first.mean(), "%", at_least=80)
+    yield Figure("the scores row's kind fits", 100 * row.mean(), "%", at_least=80)
+    yield Figure("alerts for each flagged track", count.mean())
+
+
+def contamination(scenes, draws=3):
+    """Unusual test tracks move into training. Both models are tested on the rest."""
+    falls, found = [], []
+    for scene, seed in ((scene, seed) for scene in scenes for seed in range(draws)):
+        unusual = np.random.default_rng(seed).permutation(np.flatnonzero(scene.truth != "normal"))
+        moved = unusual[: min(len(scene.train) // 19, len(unusual) // 2)]
+        train = scene.train[: 19 * len(moved)]
+        dirty = plaza.as_tracks(plaza.walks_of(train) + plaza.walks_of(scene.test[moved]))
+        rest = scene.test[np.setdiff1d(np.arange(len(scene.test)), moved)]
+        clean = offpath.fit(train, LEAN)
+        falls.append(auc(clean, rest) - auc(offpath.fit(dirty, LEAN), rest))
+        told = offpath.fit(dirty, LEAN | {"alerts": {"contamination": 0.05}})
+        normal = rest.attributes["truth"] == "normal"
+        flags = [model.score(rest)["unusual"] for model in (clean, told)]
+        found.append([flags[0][~normal].mean(), flags[1][~normal].mean(), flags[1][normal].mean()])
+    clean, told, false = np.mean(found, axis=0)
+    yield Figure("5% contamination: fall in mean AUC", np.mean(falls), at_most=0.01)
+    yield Figure("5% stated: detections at 1%, against a clean fit's", told / clean, at_least=0.9)
+    yield Figure("5% stated: false alarms at 1%", 100 * false, "%")
+
+
+def invariance(scenes):
+    changes = []
+    for scene in scenes:
+        for space, time, shift in ((0.013, 0.04, 0), (250, 1000, 1.7e9)):
+            train, test = (
+                replace(tracks, t=tracks.t * time + shift, xy=tracks.xy * space + shift / 400)
+                for tracks in (scene.train, scene.test)
+            )
+            changes.append(abs(auc(offpath.fit(train, LEAN), test) - auc(scene.model, scene.test)))
+    yield Figure("other units and origins: greatest change in AUC", max(changes), at_most=0.005)
+
+
+def ablation(scenes):
+    def only(*names):
+        return {name: {} if name in names else None for name in DETECTORS}
+
+    variants = {"all five": LEAN}
+    for name in DETECTORS:
+        variants[f"without {name}"] = LEAN | {"detectors": {name: None}}
+        variants[f"{name} alone"] = LEAN | {"detectors": only(name)}
+    variants["with goal_filter"] = DEFAULT | {"detectors": {"goal_filter": GOAL_FILTER}}
+    variants["goal_filter alone"] = DEFAULT | {"detectors": only() | {"goal_filter": GOAL_FILTER}}
+    whole = None
+    for name, pipeline in variants.items():
+        pairs = [(offpath.fit(scene.train, pipeline), scene.test) for scene in scenes]
+        cost = sum(best_time(lambda m=m, t=t: m.score(t, jobs=1), 3) for m, t in pairs)
+        whole = whole or cost
+        yield Figure(f"{name}: mean AUC", np.mean([auc(*pair) for pair in pairs]))
+        yield Figure(f"{name}: time to score, against all five", cost / whole, "x")
+
+
+def run():
+    warnings.filterwarnings("ignore", category=offpath.OffpathWarning)
+    scenes = [Scene(folder) for folder in scene_folders()]
+    if scenes:
+        yield from false_alarms(scenes)
+        with_truth = [scene for scene in scenes if (scene.truth != "normal").any()]
+        for measure in (ranking, alerts, contamination, invariance, ablation):
+            yield from measure(with_truth)
