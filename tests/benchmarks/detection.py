@@ -8,13 +8,12 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
 import offpath
 import plaza
 import small
+from benchmarks import neighbours
 from benchmarks.measure import Figure, best_time, scene_folders
-from benchmarks.neighbours import features
 
 DEFAULT = {"extends": "default", "classifier": None}
 LEAN = DEFAULT | {"scene": None, "transitions": None}  # no default detector reads those
@@ -49,11 +48,9 @@ def auc(model, tracks):
 
 
 def neighbours_auc(scene):
-    (_, train), (ids, test) = (features(scene.folder / f) for f in ("train.csv", "test.csv"))
-    weights = np.repeat([1, 2], [32, 5]) / train.std(axis=0)
-    distances, _ = NearestNeighbors(n_neighbors=2).fit(train * weights).kneighbors(test * weights)
-    truth = dict(zip(scene.test.ids, scene.truth, strict=True))
-    return np.mean([*aucs(distances.sum(1), np.array([truth[str(i)] for i in ids])).values()])
+    table = neighbours.scores(scene.folder / "train.csv", scene.folder / "test.csv")
+    scores = table.set_index(table["track_id"].astype(str))["score"][scene.test.ids]
+    return np.mean([*aucs(scores.to_numpy(), scene.truth).values()])
 
 
 def ranking(scenes):
@@ -88,6 +85,22 @@ def false_alarms(scenes):
         yield Figure(f"false alarms at 5%: {name}", at_five, "%", at_most=8)
         if name == "clean":
             yield Figure("false alarms at 1%: clean", at_one, "%", at_most=2)
+
+
+def glitches(scenes):
+    """One point of each normal track, anywhere in it, jumps a share of the scene's size."""
+    rng = np.random.default_rng(0)
+    for size in (0.03, 0.1, 0.5):
+        flagged = {}
+        for scene in scenes:
+            normal = scene.test[scene.truth == "normal"]
+            xy, angle = normal.xy.copy(), rng.uniform(0, 2 * np.pi, len(normal))
+            jumps = size * scene.model.frame.scale * np.column_stack([np.cos(angle), np.sin(angle)])
+            xy[rng.integers(normal.offsets[:-1], normal.offsets[1:])] += jumps
+            flagged[scene.name] = 100 * scene.model.score(replace(normal, xy=xy))["unusual"].mean()
+        name, worst = f"false alarms at 1%: a glitch of {size:.0%}", max(flagged, key=flagged.get)
+        yield Figure(f"{name}, median scene", np.median([*flagged.values()]), "%")
+        yield Figure(f"{name}, worst scene ({worst})", flagged[worst], "%")
 
 
 def alerts(scenes):
@@ -147,7 +160,7 @@ def contamination(scenes, draws=3):
 def invariance(scenes):
     changes = []
     for scene in scenes:
-        for space, time, shift in ((0.013, 0.04, 0), (250, 1000, 1.7e9)):
+        for space, time, shift in ((0.013, 0.04, 1.7e9), (250, 1000, -3e7)):
             train, test = (
                 replace(tracks, t=tracks.t * time + shift, xy=tracks.xy * space + shift / 400)
                 for tracks in (scene.train, scene.test)
@@ -180,6 +193,7 @@ def run():
     scenes = [Scene(folder) for folder in scene_folders()]
     if scenes:
         yield from false_alarms(scenes)
+        yield from glitches(scenes)
         with_truth = [scene for scene in scenes if (scene.truth != "normal").any()]
         for measure in (ranking, alerts, contamination, invariance, ablation):
             yield from measure(with_truth)

@@ -26,8 +26,13 @@ def features(path):
     return ids, np.array(rows)
 
 
-if __name__ == "__main__":
-    (_, train), (ids, test) = features(sys.argv[1]), features(sys.argv[2])
-    weights = np.repeat([1, 2], [32, 5]) / np.maximum(train.std(axis=0), 1e-12)
+def scores(train_path, test_path):
+    (_, train), (ids, test) = features(train_path), features(test_path)
+    spread = train.std(axis=0)
+    weights = np.repeat([1, 2], [32, 5]) / np.where(spread > 1e-9, spread, 1)
     distances, _ = NearestNeighbors(n_neighbors=2).fit(train * weights).kneighbors(test * weights)
-    pd.DataFrame({"track_id": ids, "score": distances.sum(axis=1)}).to_csv(sys.argv[3], index=False)
+    return pd.DataFrame({"track_id": ids, "score": distances.sum(axis=1)})
+
+
+if __name__ == "__main__":
+    scores(*sys.argv[1:3]).to_csv(sys.argv[3], index=False)

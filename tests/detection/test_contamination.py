@@ -3,6 +3,7 @@ import pytest
 
 import offpath
 import plaza
+import small
 from offpath.cli import main
 from offpath.learning.calibration import tail
 
@@ -51,6 +52,13 @@ def test_info_lists_what_was_set_aside(vetted, tmp_path, capsys):
     assert f"{aside['count']} unusual training tracks" in rows
     for track, channel in zip(aside["ids"], aside["channels"], strict=True):
         assert any({track, channel} <= set(row.split()) for row in rows.splitlines())
+
+
+def test_the_command_takes_the_share(tmp_path):
+    tracks, model = small.write_csv(tmp_path / "tracks.csv", small.crowd(100)), tmp_path / "model"
+    command = ["fit", str(tracks), "-o", str(model), "--contamination"]
+    assert [main([*command, share]) for share in ("nan", "5", "0.1")] == [2, 2, 0]
+    assert offpath.load(model).document["training"]["held_out"] == 90
 
 
 def test_a_tail_keeps_the_true_share_of_tied_evidence():

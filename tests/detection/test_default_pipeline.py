@@ -170,3 +170,20 @@ def test_degenerate_scenes_still_rank_an_intruder_first(walks):
     intruder = small.walk([(0, 0), (80, 70), (0, 60), (70, 0)], 8)
     normal, odd = model.score(small.tracks_of([walks[-1], intruder]))["score"]
     assert 0 <= normal < odd < np.inf
+
+
+@pytest.mark.parametrize(
+    ("jumps", "strays"),
+    [
+        pytest.param({0: 9}, 0, id="the first point"),
+        pytest.param({1: 9}, 0, id="the second point"),
+        pytest.param({50: 9, 51: -20}, 0, id="two that disagree"),
+        pytest.param(dict.fromkeys(range(50, 200), 9), 9, id="a real move is followed"),
+    ],
+)
+def test_despiking(model, jumps, strays):
+    walk = np.column_stack([np.arange(200) / 5, np.arange(200) * 0.28, np.full(200, 20.0)])
+    walk[list(jumps), 2] += list(jumps.values())
+    ticks = model.trace(plaza.as_tracks([walk])).ticks
+    assert model.frame.to_input(ticks["xy"])[-1, 1] - 20 == pytest.approx(strays, abs=1e-3)
+    assert bool(alerts(model, walk)) == bool(strays)

@@ -1,6 +1,7 @@
 #include "monitor/fusion.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "simd/math.hpp"
 
@@ -38,6 +39,10 @@ float Fusion::surprise(size_t channel, float evidence) const {
 
 double Fusion::score(const float* surprises) const {
   float sum = 0;
+  if (power_ == 4) {  // the default, which needs no logarithms
+    for (const float s : std::span(surprises, channels())) sum += (s * s) * (s * s);
+    return std::min<double>(std::sqrt(std::sqrt(sum)), kRuleScore - 1);
+  }
   for (const float surprise : std::span(surprises, channels())) {
     if (surprise > 0) sum += power_ == 1 ? surprise : exact_exp(power_ * exact_log(surprise));
   }

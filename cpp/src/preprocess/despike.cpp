@@ -1,8 +1,9 @@
 // Drops a tracker's one-frame glitches without looking ahead.
 //
-// A point far from where the track was heading is dropped, and the next is kept whatever it is.
-// If the jump was real, that loses one point, which ticks interpolate over. After a calm spell a
-// smaller jump is enough, so a lone hiccup goes while a track that keeps lurching is left as it is.
+// A point far from where the track was heading is dropped. The next is kept, unless it is far from
+// both the track and the dropped point. If the jump was real, that loses one point, which ticks
+// interpolate over. After a calm spell a smaller jump is enough, so a lone hiccup goes while a
+// track that keeps lurching is left as it is.
 #include <cmath>
 
 #include "preprocess/preprocessor.hpp"
@@ -29,14 +30,17 @@ class Despike final : public Preprocessor {
       const float limit = (s.unrest ? jump_ : hiccup_) * std::fmax(1.0f, point.dt / step_) +
                           (second ? speed_ * point.dt : 0);
       const float miss = length(point.dx - s.vx * point.dt, point.dy - s.vy * point.dt);
-      if (miss > limit && s.unrest < kCalmPoints) {
-        s = {s.vx, s.vy, point.x, point.y, kCalmPoints};
+      const float from_dropped = length(point.x - s.x, point.y - s.y);
+      const bool wild = s.dropped == 1 && !second &&
+                        std::fmin(miss, from_dropped) > 2 * (limit + speed_ * point.dt);
+      if (s.dropped ? wild : miss > limit) {
+        s = {s.vx, s.vy, point.x, point.y, s.dropped + 1, kCalmPoints};
         out[i].fate = Fate::kDrop;
-      } else if (second && s.unrest && 3 * length(point.x - s.x, point.y - s.y) < miss) {
+      } else if (second && s.dropped && 3 * from_dropped < miss) {
         s = {};  // two points agree with each other and not with the first
         out[i].fate = Fate::kRestart;
       } else {
-        s = {point.dx / point.dt, point.dy / point.dt, 0, 0, s.unrest - (s.unrest > 0)};
+        s = {point.dx / point.dt, point.dy / point.dt, 0, 0, 0, s.unrest - (s.unrest > 0)};
       }
     });
   }
@@ -44,8 +48,9 @@ class Despike final : public Preprocessor {
  private:
   struct State {
     float vx, vy;
-    float x, y;  // of the point just dropped
-    int unrest;  // counts down from kCalmPoints after a drop
+    float x, y;   // of the point just dropped
+    int dropped;  // points in a row
+    int unrest;   // counts down from kCalmPoints after a drop
   };
 
   static float length(float x, float y) { return std::sqrt(x * x + y * y); }

@@ -1,5 +1,6 @@
 """`offpath fit`."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,12 @@ from offpath.overview import promise
     help="default, goal-based, vector-fields, or a file.",
 )
 @rate_option
+@click.option(
+    "--contamination",
+    type=click.FloatRange(0, 0.3),
+    metavar="SHARE",
+    help="The share of these tracks that are unusual, if you know it.",
+)
 @click.option("--seed", default=0, help="The same seed gives the same model.")
 @jobs_option
 @reading_options
@@ -32,6 +39,7 @@ def fit(
     output: Path,
     pipeline: str,
     false_alarm_rate: float | None,
+    contamination: float | None,
     seed: int,
     jobs: int | None,
     reading: dict[str, Any],
@@ -41,6 +49,11 @@ def fit(
 
     registry = offpath.Registry()
     checked = offpath.load_pipeline(pipeline, registry)
+    if contamination is not None:
+        if math.isnan(contamination):
+            raise click.BadParameter("nan is not a share.", param_hint="--contamination")
+        alerts = checked.alerts.model_copy(update={"contamination": contamination})
+        checked = checked.model_copy(update={"alerts": alerts})
     check_output(output, [*tracks_paths, pipeline])
     tracks = offpath.read_tracks(
         *tracks_paths, settings=checked.input, registry=registry, **reading

@@ -11,7 +11,7 @@ LEAST_JUMP = 0.002  # of the scene, for tracks with no noise at all
 
 
 class Despike(Preprocessor):
-    """Drops a point that jumps away from its track, unless the point before was dropped."""
+    """Drops a lone point that jumps away from its track."""
 
     name = "despike"
     runtime = "builtin"
