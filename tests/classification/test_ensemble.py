@@ -16,7 +16,7 @@ from classification.simulated import (
 from offpath import _core
 from offpath.classifiers import ensemble as ensemble_module
 from offpath.classifiers.cuts import cut, tick_rows
-from offpath.classifiers.pooling import learn_weights
+from offpath.classifiers.pooling import learn_pooling
 from offpath.packing import pack
 from reference import experts as reference
 
@@ -37,7 +37,8 @@ def test_each_expert_scores_as_its_arrays_say(ensemble, strangers):
         np.testing.assert_allclose(heard, expected, atol=2e-3, err_msg=expert["name"])
 
     # The first cuts are the whole tracks, so learning saw just what the monitor does.
-    pooled = softmax(np.einsum("ne,nec->nc", phases @ learned["weights"].T, scores)[:9], axis=1)
+    logits = np.einsum("ne,nec->nc", phases @ learned["weights"].T, scores)
+    pooled = softmax((logits + phases @ learned["biases"].T)[:9], axis=1)
     expected = pooled.max(1) * (1 - learned["doubt"]) + learned["doubt"] / 3
     said = ensemble.score(strangers[:9])["label_probability"]
     np.testing.assert_allclose(said, expected, atol=1e-5)
@@ -58,17 +59,17 @@ def test_a_sketch_keeps_the_route_of_a_track_of_any_length(points, wait, error):
     np.testing.assert_allclose(features[_core.TRAIL_FEATURES], trail.ravel(), atol=error)
 
 
-def test_pooling_finds_the_weights_that_made_the_labels():
+def test_pooling_finds_the_weights_and_biases_that_made_the_labels():
     rng = np.random.default_rng(0)
     scores = rng.normal(0, 2, (20_000, 3, 4)).astype(np.float32)
-    phases, truth = (
-        np.eye(2)[rng.integers(2, size=20_000)],
-        np.array([[1, 0.2], [0, 0.6], [0.4, 0]]),
-    )
-    logits = np.einsum("ne,nec->nc", phases @ truth.T, scores)
+    phases = np.eye(2)[rng.integers(2, size=20_000)]
+    weights = np.array([[1, 0.2], [0, 0.6], [0.4, 0]])
+    biases = np.array([[1, 0], [-1, 0], [0, 0.5], [0, -0.5]])
+    logits = np.einsum("ne,nec->nc", phases @ weights.T, scores) + phases @ biases.T
     labels = np.argmax(logits + rng.gumbel(size=logits.shape), axis=1)
-    found = learn_weights(scores, phases, labels, np.ones(20_000), 20_000, 1e-4)
-    np.testing.assert_allclose(found, truth, atol=0.04)
+    found = learn_pooling(scores, phases, labels, np.ones(20_000), 20_000, 1e-4)
+    np.testing.assert_allclose(found[0], weights, atol=0.04)
+    np.testing.assert_allclose(found[1], biases, atol=0.1)
 
 
 def test_parallel_lanes_are_told_apart():

@@ -134,6 +134,7 @@ def test_info_shows_the_sweep(published, tmp_path, capfd):
         (("fields", 1, "velocity"), lambda array: array[1:]),
         (("grid", "box"), np.zeros_like),
         (("weights",), lambda array: array[1:]),
+        (("biases",), lambda array: array[1:]),
         (("experts", 0, "output"), lambda array: array[:, 1:]),
         (("experts", 1, "next"), np.zeros_like),
         (("experts", 1, "feature"), lambda array: array + 1000),

@@ -59,16 +59,19 @@ void Panel::score(size_t expert, void* state, const Features& features, float* o
 Ensemble::Ensemble(const Part& learned)
     : panel_(learned),
       weights_(learned.floats("weights", {int(panel_.size()), int(Phases().size())})),
+      biases_(learned.floats("biases", {int(classes()), int(Phases().size())})),
       doubt_(float(learned.number("doubt", 0, 1))) {}
 
 void Ensemble::probabilities(const Batch& batch, float* out) const {
   const size_t count = classes();
   for (size_t i = 0; i < batch.size; ++i, out += count) {
     const Phases phases = panel_.phases(batch.states[i]);
-    std::fill_n(out, count, 0.0f);
+    const auto blend = [&](const Array<float>& table, size_t row) {
+      return std::inner_product(phases.begin(), phases.end(), &table[row * phases.size()], 0.0f);
+    };
+    for (size_t c = 0; c < count; ++c) out[c] = blend(biases_, c);
     panel_.consult(batch.states[i], [&](size_t expert, const float* scores) {
-      const float* weights = &weights_[expert * phases.size()];
-      const float weight = std::inner_product(phases.begin(), phases.end(), weights, 0.0f);
+      const float weight = blend(weights_, expert);
       for (size_t c = 0; c < count; ++c) out[c] += weight * scores[c];
     });
     softmax({out, count});

@@ -61,6 +61,7 @@ class Ensemble final : public Classifier {
  private:
   Panel panel_;
   Array<float> weights_;  // shape (experts, phases)
+  Array<float> biases_;   // shape (classes, phases)
   float doubt_;           // the probability that is spread evenly over the classes
 };
 

@@ -14,7 +14,7 @@ from offpath.classifiers.experts.forest import learn_forest
 from offpath.classifiers.experts.network import average_networks, learn_network
 from offpath.classifiers.field_learning import FieldLearner
 from offpath.classifiers.fields import Steps, keep_fields
-from offpath.classifiers.pooling import learn_weights
+from offpath.classifiers.pooling import learn_pooling
 from offpath.classifiers.vector_fields import check_count
 from offpath.components.base import Learned
 from offpath.components.classifier import Classifier
@@ -79,9 +79,11 @@ class Ensemble(Classifier):
             heard.append(_core.consult_panel(panel, rows, cuts.spans[judged[-1]], data.jobs))
         scores, phases = map(np.concatenate, zip(*heard, strict=True))
         held, doubt = cuts[np.concatenate(judged)], 1 / (len(paths) + 2)
+        trust, biases = learn_pooling(scores, phases, held.label, held.weight, len(paths), doubt)
         return {
             **teacher.panel(np.ones(len(paths), bool), average_networks(networks), rng),
-            "weights": learn_weights(scores, phases, held.label, held.weight, len(paths), doubt),
+            "weights": trust,
+            "biases": biases,
             "doubt": doubt,
         }
 
