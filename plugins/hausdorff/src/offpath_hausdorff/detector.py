@@ -34,7 +34,7 @@ class Hausdorff(offpath.Detector):
     """With more training tracks than this, a random choice of them is kept."""
     points: int = Field(default=32, ge=2, le=256)
     """How many evenly spaced points stand for each reference."""
-    velocity_weight: PositiveFloat = 0.1
+    velocity_weight: PositiveFloat = 0.2
     """A difference of the usual speed counts as this share of the scene's size."""
 
     def fit(self, data: offpath.Training) -> offpath.Learned:
