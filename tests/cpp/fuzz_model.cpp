@@ -91,7 +91,7 @@ class Mutator {
       return change(any_node(tensor));
     if (Json& shape = tensor.at("shape"); !shape.empty() && below(4) == 0) {
       Json& extent = shape.at(below(shape.size()));  // with offsets that fit, so that it is read
-      const size_t was = std::max<size_t>(extent, 1), now = below(was + 2);
+      const size_t was = std::max<size_t>(extent.get<size_t>(), 1), now = below(was + 2);
       extent = now, tensor["data_offsets"][1] = begin + (end - begin) / was * now;
     } else if (width == 8) {
       change_elements<double>(&data[begin], (end - begin) / 8);

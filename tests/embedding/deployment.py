@@ -1,4 +1,4 @@
-"""Models and rows for the programs that run without Python: python -m embedding.deployment DIR"""
+"""Models and rows for the programs that run without Python."""
 
 import subprocess
 import sys
@@ -11,11 +11,12 @@ from offpath import _core, lobby
 from offpath.registry import Registry
 
 CPP = Path(__file__).parents[2] / "cpp"
+ZONES = {"mat": [[0, 0], [9, 0], [9, 9]]}
 PIPELINES = {
     "default": {
         "extends": "default",
         "input": {"fps": 25},
-        "zones": {"mat": [[0, 0], [9, 0], [9, 9]]},
+        "zones": ZONES,
     },
     "goal-based": {"extends": "goal-based", "detectors": {"goal_filter": {"particles": 64}}},
     "vector-fields": {"extends": "vector-fields", "classifier": {"grid": 4, "max_fields": 2}},
@@ -77,5 +78,29 @@ def prepare(folder):
         (folder / f"{name}.jsonl").write_bytes(watch.take_events())
 
 
+def write_fuzzing_seeds(folder):
+    """A model for each built-in on its own, and small, since each run of the fuzzer loads one."""
+    scene = {"scene": {"use": "gmm_regions"}, "transitions": {"use": "markov"}}
+    detectors = {
+        "flow": {"max_routes": 3, "legs": 2},
+        "exemplars": {"windows": 32},
+        "pace": {"grid": 3},
+        "dwell": {"grid": 3},
+        "directness": {"grid": 3},
+    }
+    ensemble = {"folds": 2, "grid": 2, "occupancy_grid": 4, "units": 3, "trees": 2}
+    pipelines = [
+        *({"detectors": {name: small}} for name, small in detectors.items()),
+        {**scene, "detectors": {"goal_filter": {"particles": 32}}, "zones": ZONES},
+        {"preprocess": {"despike": {}, "kalman": {}}, "detectors": {"pace": {"grid": 2}}},
+        {"classifier": {"use": "ensemble", **ensemble}},
+        {"classifier": {"use": "vector_fields", "grid": 3, "max_fields": 2}},
+    ]
+    for number, pipeline in enumerate(pipelines):
+        model = offpath.fit(lobby.simulate(40, seed=1), pipeline, false_alarm_rate=0.2)
+        unread = dict.fromkeys(("pipeline", "training"))
+        offpath.Model(model.document | unread, {}).save(folder / f"{number}.offpath")
+
+
 if __name__ == "__main__":
-    prepare(Path(sys.argv[1]))
+    write_fuzzing_seeds(Path(sys.argv[1]))
