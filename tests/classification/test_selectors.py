@@ -133,5 +133,5 @@ def test_a_selector_that_chooses_no_candidate_is_named(shoppers):
         def select(self, groups, validate):
             return Selection([7] * len(groups))
 
-    with pytest.raises(PluginError, match='"greedy" chose'):
+    with pytest.raises(PluginError, match='"greedy" returned'):
         offpath.fit(shoppers, selecting({"use": "greedy"}), registry=Registry(Greedy))

@@ -182,6 +182,19 @@ def test_a_failure_while_fitting_names_the_plugin_and_its_line(crowd):
         offpath.fit(crowd, {"scene": scene, "detectors": {"d": Odometer()}})
 
 
+@pytest.mark.parametrize("answer", [offpath.Selection([0]), offpath.Selection([1, 1]), [1], None])
+def test_a_selector_that_chooses_what_was_not_offered_is_named(crowd, answer):
+    class Wayward(offpath.Selector):
+        name = "wayward"
+
+        def select(self, groups, validate):
+            return answer
+
+    scene = {"use": "gmm_regions", "selector": Wayward()}
+    with pytest.raises(offpath.PluginError, match=r'"wayward" returned .* one order from each'):
+        offpath.fit(crowd, {"scene": scene, "detectors": {"d": Odometer()}})
+
+
 def test_a_preprocessor_moves_and_drops_points(crowd):
     class Corridor(offpath.Preprocessor):
         name = "corridor"

@@ -14,7 +14,7 @@ from offpath.components.base import Learned
 from offpath.components.classifier import Classifier
 from offpath.components.selector import Candidate, Group, Selector, Validate, Validation
 from offpath.components.training import Training
-from offpath.errors import InputError, PluginError
+from offpath.errors import InputError
 from offpath.selectors.discriminative import ModifiedBic
 
 
@@ -54,14 +54,7 @@ class VectorFields(Classifier):
             for code, name in enumerate(classes)
         ]
         validate = validator(groups, steps[held], labels[held], data.jobs) if share else None
-        selection = self.selector.select(groups, validate)
-        if len(selection.orders) != len(groups) or any(
-            order not in groups[0].orders for order in selection.orders
-        ):
-            raise PluginError(
-                f'"{self.selector.name}" chose the orders {list(selection.orders)}, but each of '
-                f"{len(groups)} classes needs one from 1 to {self.max_fields}."
-            )
+        selection = self.selector.checked_selection(groups, validate)
 
         # The selection set has done its work, so the chosen fields now learn from it too.
         members = [steps[labels == code] for code in range(len(classes))]

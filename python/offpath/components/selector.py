@@ -9,6 +9,7 @@ import numpy as np
 
 from offpath.arrays import Ints
 from offpath.components.base import Component
+from offpath.errors import PluginError
 
 
 @dataclass(frozen=True)
@@ -79,3 +80,14 @@ class Selector(Component):
     @abstractmethod
     def select(self, groups: Sequence[Group], validate: Validate | None) -> Selection:
         """`validate` judges one order for each group together; it is None for mixtures."""
+
+    def checked_selection(self, groups: Sequence[Group], validate: Validate | None) -> Selection:
+        """What a learner calls: `select`, held to one offered order for each group."""
+        selection, offered = self.select(groups, validate), [list(group.orders) for group in groups]
+        chosen = list(selection.orders) if isinstance(selection, Selection) else []
+        if len(chosen) != len(offered) or not all(map(list.__contains__, offered, chosen)):
+            raise PluginError(
+                f'"{self.name}" returned {selection!r:.80}, not a Selection with one order from '
+                f"each of {offered}."
+            )
+        return selection

@@ -56,7 +56,7 @@ class GmmRegions(SceneLearner):
         most = min(self.max_regions, max(len(points) // POINTS_FOR_A_REGION, 1))
         orders = [order for order in range(1, most + 1) if order <= 12 or order % 2 == 0]
         group = Group(role.name.lower(), orders, len(points), fit, score)
-        selection = self.selector.select([group], None)
+        selection = self.selector.checked_selection([group], None)
         return _mixture(group.candidate(selection.orders[0]).model, selection.record([group]))
 
     def _em(self, points: Floats, order: int, seed: int, **start: Floats) -> Any:

@@ -123,16 +123,13 @@ class SelectorContract(Contract):
             _histograms(f"group {i}", rng.beta(2, 5, size), orders)
             for i, (size, orders) in enumerate(shapes)
         ]
-        return self.plugin.select(groups, validate if self.plugin.validates else None), groups
+        judge = validate if self.plugin.validates else None
+        return self.plugin.checked_selection(groups, judge), groups
 
     def sound(self) -> None:
         """It gives each group one of that group's orders, however few orders or items it has."""
-        for shapes in [(200, range(1, 7)), (50, [2, 5, 9])], [(1, [1]), (2, [1, 2]), (30, [4])]:
-            chosen, offered = list(self.select(*shapes)[0].orders), [list(s[1]) for s in shapes]
-            require(
-                len(chosen) == len(offered) and all(map(list.__contains__, offered, chosen)),
-                f"it chose {chosen} for groups with the orders {offered}.",
-            )
+        self.select((200, range(1, 7)), (50, [2, 5, 9]))
+        self.select((1, [1]), (2, [1, 2]), (30, [4]))
 
     def deterministic(self) -> None:
         first, *others = (repr(self.select((60, range(1, 9)))[0]) for _ in range(6))
