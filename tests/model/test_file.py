@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import offpath
+from offpath import _core
 from offpath.packing import pack
 from small import FILTER, assert_same, crowd
 
@@ -76,6 +77,13 @@ def test_a_right_checksum_does_not_excuse_wrong_contents(model, key, change):
         offpath.Model.from_bytes(
             pack({**model.document, "detectors": [{**entry, "learned": learned}]})
         )
+
+
+def test_a_file_cannot_name_one_array_over_and_over(model):
+    reference = {"?array": "/large"}
+    data = pack({**model.document, "large": np.zeros(10**5), "again": [reference] * 100})
+    with pytest.raises(offpath.ModelError, match="far more than it holds"):
+        offpath.Model.from_bytes(_core.ModelFile.seal(data.replace(b"?array", b"$array")))
 
 
 def test_strided_arrays_are_saved_as_they_read(model):

@@ -71,6 +71,22 @@ Json parse(std::string_view text) {
   return parsed;
 }
 
+// Components check and copy each array that they are given. If a file could name the same bytes
+// over and over, a small one would cost any amount of time and memory to load.
+double bytes_named(const Json& node, const Json& tensors) {
+  double total = 0;
+  if (!node.is_structured()) return total;
+  for (const Json& child : node) total += bytes_named(child, tensors);
+  const auto name = node.find("$array");
+  if (name == node.end() || !name->is_string()) return total;
+  const auto tensor = tensors.find(name->get<std::string>());
+  if (tensor == tensors.end() || !tensor->contains("data_offsets")) return total;
+  const Json& range = tensor->at("data_offsets");
+  if (!range.is_array() || range.size() != 2 || !range[0].is_number() || !range[1].is_number())
+    return total;
+  return total + std::max(0.0, range[1].get<double>() - range[0].get<double>());
+}
+
 }  // namespace
 
 std::string read_model_bytes(const std::string& path) {
@@ -103,6 +119,8 @@ ModelFile::ModelFile(std::string_view bytes) : file_(std::make_unique<Part::File
   file_->tensors.erase("__metadata__");
 
   const std::string_view data = bytes.substr(kLengthBytes + header);
+  if (bytes_named(file_->document, file_->tensors) > 2.0 * bytes.size())
+    damaged("inconsistent: its arrays add up to far more than it holds");
   file_->size = data.size();
   file_->storage.resize(data.size() / 8 + 1);
   data.copy(reinterpret_cast<char*>(file_->storage.data()), data.size());
