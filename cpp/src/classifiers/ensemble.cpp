@@ -15,10 +15,9 @@ constexpr float kLeastScore = -30;  // so that the other experts can outvote any
 
 Panel::Panel(const Part& learned)
     : bank_(FieldBank::read(learned)), pace_(float(learned.positive("pace"))) {
-  learned.require(classes() <= kMaxClasses, "there are too many classes");
-  for (const Part& expert : learned.children("experts")) {
-    experts_.push_back(make_expert(expert, int(classes())));
-  }
+  const std::vector<Part> experts = learned.children("experts");
+  learned.require(experts.size() <= 16, "there are too many experts");
+  for (const Part& expert : experts) experts_.push_back(make_expert(expert, int(classes())));
 }
 
 Sketch& Panel::sketch(void* state) const {

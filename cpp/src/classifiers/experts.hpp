@@ -1,11 +1,10 @@
 // The ensemble's experts. offpath/classifiers/experts/ has what each of them learns, and why.
 #pragma once
 
+#include "classifiers/field_bank.hpp"
 #include "classifiers/sketch.hpp"
 
 namespace offpath {
-
-inline constexpr int kMaxClasses = 512;  // so that an ensemble's working memory fits on the stack
 
 class Expert {
  public:

@@ -103,7 +103,8 @@ FieldBank FieldBank::read(const Part& learned) {
     classes.push_back({m, part.floats("velocity", {nodes, m, 2}).data(), switching.data(),
                        variance.data(), initial.data()});
   }
-  learned.require(!classes.empty(), "there are no classes");
+  learned.require(!classes.empty() && classes.size() <= kMaxClasses, "too few or too many classes");
+  learned.require(grid.side <= 64, "the fields' grid is too fine");
   return FieldBank(grid, classes);
 }
 

@@ -9,6 +9,8 @@
 
 namespace offpath {
 
+inline constexpr int kMaxClasses = 512;  // so that a classifier's working memory fits on the stack
+
 // In ticks. A last step that is shorter says too little about the noise, and is left out.
 inline constexpr float kLeastEnd = 0.5f;
 
