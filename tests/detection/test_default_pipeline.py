@@ -68,6 +68,14 @@ def test_a_later_incident_gives_another_alert(model):
     assert [event.kind for event in alerts(model, walk)] == ["loitering"] * 2
 
 
+def test_a_pause_does_not_split_an_incident():
+    pipeline = {"detectors": {"flow": {}, "exemplars": {}}}
+    model = offpath.fit(plaza.simulate(200, seed=3), pipeline)
+    way = [(2, 2), (14, 8), (22, 12), (58, 3)]
+    walk = plaza.walk(way, {1: (60, 60)}, 1.4, np.random.default_rng(0))
+    assert len(alerts(model, walk)) == 1
+
+
 def glitch(walk, rng):
     moved = walk.copy()
     moved[rng.integers(len(walk)), 1:] += rng.normal(size=2) * rng.choice([1, 5, 50])
@@ -187,3 +195,17 @@ def test_despiking(model, jumps, strays):
     ticks = model.trace(plaza.as_tracks([walk])).ticks
     assert model.frame.to_input(ticks["xy"])[-1, 1] - 20 == pytest.approx(strays, abs=1e-3)
     assert bool(alerts(model, walk)) == bool(strays)
+
+
+def test_a_few_who_stay_for_hours_do_not_set_the_clock(afternoon):
+    rng, walks = np.random.default_rng(0), plaza.walks_of(plaza.simulate(300, seed=3, fps=2))
+    parked = [
+        np.column_stack([np.arange(40_000) / 2, rng.normal((50 + i, 8), 0.05, (40_000, 2))])
+        for i in range(25)
+    ]
+    model = offpath.fit(plaza.as_tracks(walks + parked), plaza.PIPELINE)
+    assert model.frame.tick < 4
+    results = model.score(afternoon, false_alarm_rate=0.05)
+    normal = np.isin(afternoon.attributes["truth"], list(plaza.USUAL))
+    assert results["unusual"][~normal].mean() >= 0.95
+    assert results["unusual"][normal].mean() <= 0.1

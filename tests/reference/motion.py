@@ -93,7 +93,7 @@ def flow(xy, gait, learned):
         haste = (np.log(length / (end - begin)) - usual) * sharpness
         fresh = 1 - np.exp(-min(length / gait.journey, 0.25) / np.array([0.3, 0.3, 0.1]))
         means += fresh * (np.r_[surprises, haste] - means)
-        evidence[end] = np.maximum([*means, -means[2]], 0)
+        evidence[end:] = np.maximum([*means, -means[2]], 0)
         belief = belief * np.sqrt(density.sum(1))
         belief = 0.99 * belief / belief.sum() + 0.01 * shares
     return evidence
@@ -113,5 +113,5 @@ def exemplars(xy, gait, learned):
             window = np.r_[points[0], pace, -np.diff(points, axis=0).ravel()]
             apart = cdist([window], learned["windows"][:, : len(window)])[0]
             mean += 0.4 * (apart.min() / learned["spacing"][apart.argmin(), len(points) - 2] - mean)
-            evidence[end] = mean
+            evidence[end:] = mean
     return evidence

@@ -46,7 +46,7 @@ constexpr float kStrange = 1.5f;  // spacings, from which a window is tried the 
 
 struct State {
   Trail trail;
-  float strangeness;
+  Evidence evidence;  // kept between strides: a pause does not end an incident
 };
 
 class Exemplars final : public Detector {
@@ -61,16 +61,8 @@ class Exemplars final : public Detector {
 
   void advance(const Batch& batch, Evidence* out) const override {
     each_track<State>(batch, [&](State& state, const Tick& tick, size_t i) {
-      Window window;
-      if (!state.trail.advance(tick, gait_, window)) return;
-      const Neighbour nearest = nearest_to(window);
-      if (nearest.id < 0) return;
-      const float spacing =
-          greater(spacing_[nearest.id * Window::kSpans + window.spans - 1], 1e-6f);
-      const float strangeness = std::sqrt(nearest.squared) / spacing;
-      state.strangeness += kFresh * (strangeness - state.strangeness);
-      out[i].value = state.strangeness;
-      explain(state.trail.walker, window, nearest, strangeness, out[i]);
+      if (Window window; state.trail.advance(tick, gait_, window)) weigh(state, window);
+      out[i] = state.evidence;
     });
   }
 
@@ -79,6 +71,15 @@ class Exemplars final : public Detector {
     auto windows = learned.floats("windows", {kAny, Window::kDimensions});
     learned.require(windows.shape[0] <= PointIndex::kMostPoints, "there are too many exemplars");
     return windows;
+  }
+
+  void weigh(State& state, const Window& window) const {
+    const Neighbour nearest = nearest_to(window);
+    if (nearest.id < 0) return;
+    const float spacing = spacing_[nearest.id * Window::kSpans + window.spans - 1];
+    const float strangeness = std::sqrt(nearest.squared) / greater(spacing, 1e-6f);
+    state.evidence.value += kFresh * (strangeness - state.evidence.value);
+    explain(state.trail.walker, window, nearest, strangeness, state.evidence);
   }
 
   Neighbour nearest_to(const Window& window) const {

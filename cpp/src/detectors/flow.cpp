@@ -47,10 +47,8 @@ class Flow final : public Detector {
 
   void advance(const Batch& batch, Evidence* out) const override {
     each_track<State>(batch, [&](State& state, const Tick& tick, size_t i) {
-      if (state.walker.advance(tick, gait_)) {
-        weigh(state);
-        report(state, out + i * kChannels);
-      }
+      if (state.walker.advance(tick, gait_)) weigh(state);
+      report(state, out + i * kChannels);  // between strides too: a pause does not end an incident
     });
   }
 

@@ -63,7 +63,13 @@ def _timing(tracks: Tracks) -> tuple[float, float, float]:
     long_gap = min(long_gap, 100 * step)
     durations = np.add.reduceat(np.where(gaps > 10 * long_gap, 0, gaps), tracks.offsets[:-1])
     returns = np.add.reduceat(gaps > 10 * long_gap, tracks.offsets[:-1])
-    durations = np.sort((durations / (1 + returns))[durations > 0])
+    starts = tracks.offsets[:-1]
+    sides = np.maximum.reduceat(tracks.xy, starts) - np.minimum.reduceat(tracks.xy, starts)
+    visits = (durations / (1 + returns))[durations > 0]
+    order = np.argsort(visits, kind="stable")
+    durations, reach = visits[order], np.cumsum(np.hypot(*sides[durations > 0][order].T) + 1e-30)
     # Scraps of a few points may be most of a tracker's ids. They hold little of its time.
     whole = durations[np.cumsum(durations) > 0.03 * durations.sum()]
-    return float(step), float(long_gap), float(np.median(whole))
+    # A few parked targets may hold nearly all of its time. They cover little of its ground.
+    travelling = durations[np.searchsorted(reach, reach[-1] / 2)]
+    return float(step), float(long_gap), float(min(np.median(whole), 2 * travelling))
