@@ -108,7 +108,8 @@ struct Stay {
   }
 
   void explain(Evidence& evidence, float value, float usual, const Gait& gait) const {
-    const bool still = walker.waited > value / 2;
+    // A stay includes the walk in, so only a long one is called standing still.
+    const bool still = walker.waited > value / 2 && value > 8 * radius(gait) / gait.speed;
     find(evidence, still ? 0 : 1, value, usual, radius(gait));
   }
 };
