@@ -35,14 +35,14 @@ template <int M>
 double forward_pass(const FieldTable& table, const Runs& runs, Floats* history) {
   const FieldClass& model = table.classes[0];
   RunSums exponents{}, remainders{};
-  Steps steps;
   Floats columns[kMaxColumns];
   for (int group = 0; group < kGroups; ++group) {
     Floats weights[M];
     OFFPATH_UNROLLED(k, M) weights[k] = splat(model.initial[k]);
     Ints moved{};
+    StepReader reader;
     for (size_t t = 0; t <= runs.longest; ++t) {
-      read_steps(table.grid, runs, group * kLanes, t, steps);
+      const Steps& steps = reader.at(table.grid, runs, group * kLanes, t);
       Floats total{};
       OFFPATH_UNROLLED(k, M) total += history[(t * kGroups + group) * M + k] = weights[k];
       const Floats gained =
@@ -127,7 +127,7 @@ void backward_pass(const FieldTable& table, const Runs& runs, const Floats* hist
   constexpr SumColumns at{M};
   SceneSums<M> totals{};
   const FieldClass& model = table.classes[0];
-  Steps steps;
+  StepReader readers[kGroups];
   Floats columns[kMaxColumns], terms[at.width()] = {}, later[kGroups][M], posterior[M];
   Ints lengths[kGroups];
   for (int run = 0; run < kBlock; ++run) {
@@ -136,7 +136,7 @@ void backward_pass(const FieldTable& table, const Runs& runs, const Floats* hist
   }
   for (size_t t = runs.longest; t-- > 0;) {
     for (int group = 0; group < kGroups; ++group) {
-      read_steps(table.grid, runs, group * kLanes, t, steps);
+      const Steps& steps = readers[group].at(table.grid, runs, group * kLanes, t);
       const Ints real = lengths[group] > int32_t(t);
       backward<M>(model, steps, columns_of(table, model, steps, columns),
                   history + (t * kGroups + group) * M, real, later[group], posterior, terms, totals,

@@ -27,10 +27,10 @@ void likelihoods_of_runs(const FieldTable& table, const Runs& runs, int first_ru
   for (int lane = 0; lane < kLanes; ++lane) tracks[lane] = runs.tracks[first_run + lane];
   for (int c = 0; c < table.count; ++c) running[c] = Running{};
 
-  Steps steps;
+  StepReader reader;
   Floats columns[kMaxColumns];
   for (size_t t = 0; t <= runs.longest; ++t) {
-    read_steps(table.grid, runs, first_run, t, steps);
+    const Steps& steps = reader.at(table.grid, runs, first_run, t);
     for (unsigned ended = t ? set_lanes(steps.first) : 0; ended; ended &= ended - 1) {
       const int lane = __builtin_ctz(ended);
       const size_t* bounds = runs.bounds + first_run + lane;

@@ -59,6 +59,25 @@ OFFPATH_INLINE void read_steps(const Grid& grid, const Runs& runs, int first_run
   read_steps(grid, ticks, steps);
 }
 
+// Reads a few ticks of the runs at a time. Each is a long chain of dependent instructions, and
+// side by side they overlap.
+struct StepReader {
+  static constexpr size_t kAhead = 4;
+  Steps steps[kAhead];
+  size_t block = SIZE_MAX;
+
+  [[gnu::always_inline]] const Steps& at(const Grid& grid, const Runs& runs, int first_run,
+                                         size_t t) {
+    if (t / kAhead != block) {
+      block = t / kAhead;
+#pragma GCC unroll 1
+      for (size_t i = 0; i < kAhead; ++i)
+        read_steps(grid, runs, first_run, block * kAhead + i, steps[i]);
+    }
+    return steps[t % kAhead];
+  }
+};
+
 // Interpolates a panel, four tracks at a time so that their weights stay in registers, and does the
 // first half of the transposition. Each four vectors of `panel` then hold four columns.
 OFFPATH_INLINE void interpolate(const FieldTable& table, const FieldClass& model,

@@ -20,7 +20,7 @@ inline constexpr int kBlock = 16;  // the columns in a block of the table, and t
 constexpr int columns_for(int fields) { return (fields * (fields + 1) + 3) / 4 * 4; }
 constexpr int blocks_for(int columns) { return (columns + kBlock - 1) / kBlock; }
 
-inline constexpr int kPanel = 6;  // the most blocks that are interpolated together
+inline constexpr int kPanel = 8;  // the most blocks that are interpolated together
 
 // One class. Its m (m + 1) columns in the table are each field's x and y, then the switching matrix
 // by rows, without its diagonal. Classes are packed into panels of whole blocks.
