@@ -157,4 +157,4 @@ def test_the_example_goes_from_detections_to_alerts(request, tmp_path, lobby_tra
         command = [sys.executable, example, tmp_path / "m", tmp_path / "det.txt", "10"]
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
-    assert "stood still" in alerts(lobby_morning[truth == "loitering"][:1])
+    assert "where few stay more than" in alerts(lobby_morning[truth == "loitering"][:1])
