@@ -116,3 +116,22 @@ def test_a_row_that_is_not_finite_is_refused_and_changes_nothing(model):
     with pytest.raises(offpath.InputError, match=r"track b .* NaN"):
         monitor.update(0, ["a", "b"], [[0, 0], [np.nan, 0]])
     assert monitor.flush() == []
+
+
+@pytest.mark.parametrize("steps", [{"despike": {}}, {"despike": {}, "again": {"use": "despike"}}])
+@pytest.mark.parametrize(
+    ("y", "kept", "t"),
+    [
+        ([0, 0, 0, 0.4, 0, 0], [0, 0, 0, 0, 0, 0], 4),  # a glitch
+        ([0, 0, 0, 0.4, 0.8, 1.2], [0, 0, 0, 0.4, 0.8, 1.2], 4),  # a swerve
+        ([0, 0, 0, 0.1, 0.2, 0.3], [0, 0, 0, 0.1, 0.2, 0.3], 3),  # too slight to doubt
+    ],
+)
+def test_a_doubtful_point_waits_for_the_next_to_show_what_it_was(steps, y, kept, t):
+    model = fitted(preprocess=steps, clock={"tick": 1})
+    for entry in model.document["preprocessors"]:
+        entry["learned"] |= {"hiccup": 0.002, "jump": 0.01}
+    model = offpath.Model.from_bytes(model.to_bytes(), offpath.Registry(Height))
+    trace = model.trace(one_track(np.arange(6), 5.0 * np.arange(6), y))
+    np.testing.assert_allclose(model.frame.to_input(trace.ticks["xy"])[:6, 1], kept, atol=1e-4)
+    assert trace.t[3] == t

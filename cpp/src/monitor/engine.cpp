@@ -105,35 +105,51 @@ void Engine::push(std::span<const Observation> points) {
     pending_.push_back({&track, (point.t - track.origin_t) / model_.frame.tick,
                         model_.frame.to_scene(point.position), Fate::kKeep});
   }
-  if (!model_.preprocessors.empty()) clean();
-  start_new_tracks();
-  tick_until_caught_up();
+  while (!pending_.empty()) {
+    deferred_.clear();
+    for (size_t step = 0; step < model_.preprocessors.size(); ++step) clean(step);
+    start_new_tracks();
+    tick_until_caught_up();
+    pending_.assign(deferred_.begin(), deferred_.end());
+  }
 }
 
-void Engine::clean() {
-  for (const auto& step : model_.preprocessors) {
-    staged_.clear(), ticks_.clear(), cleaned_.clear();
-    for (const Pending& p : pending_) {
-      const Track& track = *p.track;
-      const Point from = track.points ? track.kept : p.point;
-      const float dt = track.points ? std::max(float(p.age - track.kept_age), 1e-9f) : 0;
-      staged_.push_back(p.track);
-      ticks_.push_back({p.point.x, p.point.y, p.point.x - from.x, p.point.y - from.y, dt, dt,
-                        float(p.age), track.points});
-      cleaned_.push_back({p.point.x, p.point.y, Fate::kKeep});
-    }
-    call(step, 1, cleaned_.data(), 1,
-         [&](const Batch& batch, Cleaned* out) { step.component->apply(batch, out); });
-    size_t kept = 0;
-    for (size_t i = 0; i < cleaned_.size(); ++i) {
-      Pending p = pending_[i];
-      if (cleaned_[i].fate == Fate::kDrop && p.track->points) continue;
-      p.point = {cleaned_[i].x, cleaned_[i].y};
-      p.fate = std::max(p.fate, cleaned_[i].fate);
-      pending_[kept++] = p;
-    }
-    pending_.resize(kept);
+void Engine::clean(size_t step) {
+  const Seated<Preprocessor>& seated = model_.preprocessors[step];
+  staged_.clear(), ticks_.clear(), cleaned_.clear();
+  for (const Pending& p : pending_) {
+    if (p.step > step) continue;
+    const Track& track = *p.track;
+    const Point from = track.points ? track.kept : p.point;
+    const float dt = track.points ? std::max(float(p.age - track.kept_age), 1e-9f) : 0;
+    staged_.push_back(p.track);
+    ticks_.push_back({p.point.x, p.point.y, p.point.x - from.x, p.point.y - from.y, dt, dt,
+                      float(p.age), track.points});
+    cleaned_.push_back({p.point.x, p.point.y, Fate::kKeep});
   }
+  call(seated, 1, cleaned_.data(), 1,
+       [&](const Batch& batch, Cleaned* out) { seated.component->apply(batch, out); });
+
+  const Cleaned* result = cleaned_.data();
+  size_t kept = 0;
+  for (Pending p : pending_) {
+    if (p.step <= step) {
+      const auto [x, y, fate] = *result++;
+      Held& held = p.track->held;
+      if (fate == Fate::kHold) held = {p.age, {x, y}, &seated};
+      if ((fate == Fate::kDrop || fate == Fate::kHold) && p.track->points) continue;
+      if (fate == Fate::kRecall && held.by == &seated) {
+        deferred_.push_back({p.track, p.age, p.point, p.fate, step});
+        p = {p.track, held.age, held.point, Fate::kKeep};
+        held = {};
+      } else {
+        p.point = {x, y};
+        if (fate == Fate::kRestart) p.fate = fate;
+      }
+    }
+    pending_[kept++] = p;
+  }
+  pending_.resize(kept);
 }
 
 void Engine::stage(Track& track, double age, Point point) {
@@ -157,6 +173,7 @@ void Engine::start_new_tracks() {
     if (track.points == 0 || p.fate == Fate::kRestart) {
       pool_.forget(track);
       track.origin_t = track.end_t;
+      track.held = {};
       track.first = track.kept = track.ticked = p.point;
       p.age = track.kept_age = track.tick_age = 0;
       track.gap = track.reach_squared = 0;

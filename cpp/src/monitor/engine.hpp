@@ -63,10 +63,11 @@ class Engine {
     double age;
     Point point;
     Fate fate;
+    size_t step = 0;  // the first preprocessor that it has yet to pass
     double stride = 1;
   };
 
-  void clean();
+  void clean(size_t step);
   void start_new_tracks();
   void tick_until_caught_up();
   void stage(Track& track, double age, Point point);
@@ -84,7 +85,7 @@ class Engine {
   double timeout_;
 
   // Scratch space, which stops growing once the largest batch has been seen.
-  std::vector<Pending> pending_;
+  std::vector<Pending> pending_, deferred_;
   std::vector<Track*> stale_, staged_;
   std::vector<Tick> ticks_, healthy_ticks_;
   std::vector<size_t> healthy_;

@@ -21,6 +21,13 @@ struct Peak {
   Cause cause;
 };
 
+// A point that a preprocessor put aside.
+struct Held {
+  double age = 0;
+  Point point = {};
+  const Seat* by = nullptr;
+};
+
 struct Track {
   void* owner = nullptr;  // for whoever opened it
   size_t row = 0;         // of its latest point, as the caller numbers them
@@ -35,6 +42,7 @@ struct Track {
   float gap = 0;
   Point first = {}, kept = {}, ticked = {};
   Point heading = {};
+  Held held;
   float reach_squared = 0;
 
   double judged_at = 0;  // the false-alarm rate that its peaks were last held against

@@ -1,17 +1,22 @@
-// Drops a tracker's one-frame glitches without looking ahead.
+// Drops a tracker's one-frame glitches.
 //
-// A point far from where the track was heading is dropped. The next is kept, unless it is far from
-// both the track and the dropped point. If the jump was real, that loses one point, which ticks
-// interpolate over. After a calm spell a smaller jump is enough, so a lone hiccup goes while a
-// track that keeps lurching is left as it is.
+// A point that misses where the track was heading is held back until the next one shows what it
+// was. After a real swerve the next point goes on the same way, and the held one lies half its miss
+// from the line between its neighbours. After a glitch the next comes back, and it lies the whole
+// miss away. So a swerve is reported one point late, but whole.
+//
+// A far jump is dropped either way: if it was real, ticks interpolate over the one lost point.
+// After a drop the next few points need such a jump, so a track that keeps lurching is left alone.
 #include <cmath>
 
 #include "preprocess/preprocessor.hpp"
+#include "simd/math.hpp"
 
 namespace offpath {
 namespace {
 
 constexpr int kCalmPoints = 5;
+constexpr float kComesBack = 0.75f;  // of the miss: midway between a swerve and a glitch
 
 class Despike final : public Preprocessor {
  public:
@@ -24,36 +29,53 @@ class Despike final : public Preprocessor {
   size_t state_size() const override { return sizeof(State); }
 
   void apply(const Batch& batch, Cleaned* out) const override {
-    each_track<State>(batch, [&](State& s, const Tick& point, size_t i) {
-      if (point.index == 0) return;
-      const bool second = point.index == 1;  // there is no velocity to predict from yet
-      const float limit = (s.unrest ? jump_ : hiccup_) * std::fmax(1.0f, point.dt / step_) +
-                          (second ? speed_ * point.dt : 0);
-      const float miss = length(point.dx - s.vx * point.dt, point.dy - s.vy * point.dt);
-      const float from_dropped = length(point.x - s.x, point.y - s.y);
-      const bool wild = s.dropped == 1 && !second &&
-                        std::fmin(miss, from_dropped) > 2 * (limit + speed_ * point.dt);
-      if (s.dropped ? wild : miss > limit) {
-        s = {s.vx, s.vy, point.x, point.y, s.dropped + 1, kCalmPoints};
-        out[i].fate = Fate::kDrop;
-      } else if (second && s.dropped && 3 * from_dropped < miss) {
-        s = {};  // two points agree with each other and not with the first
-        out[i].fate = Fate::kRestart;
-      } else {
-        s = {point.dx / point.dt, point.dy / point.dt, 0, 0, 0, s.unrest - (s.unrest > 0)};
-      }
+    each_track<State>(batch, [&](State& state, const Tick& point, size_t i) {
+      if (point.index > 0) out[i].fate = judge(state, point);
     });
   }
 
  private:
   struct State {
     float vx, vy;
-    float x, y;   // of the point just dropped
-    int dropped;  // points in a row
-    int unrest;   // counts down from kCalmPoints after a drop
+    float dx, dy, dt, miss;  // of the point held, from the last one kept
+    bool jumped;             // whether that miss was a far jump
+    int held;                // points in a row
+    int unrest;              // counts down from kCalmPoints after a drop
   };
 
   static float length(float x, float y) { return std::sqrt(x * x + y * y); }
+
+  static Fate accept(State& s, float dx, float dy, float dt, Fate fate) {
+    s = {dx / dt, dy / dt, 0, 0, 0, 0, false, 0, s.unrest - (s.unrest > 0)};
+    return fate;
+  }
+
+  Fate judge(State& s, const Tick& point) const {
+    const bool second = point.index == 1;  // there is no velocity to predict from yet
+    const float steps = greater(point.dt / step_, 1.0f), reach = speed_ * point.dt;
+    const float miss = length(point.dx - s.vx * point.dt, point.dy - s.vy * point.dt);
+    const float excess = (miss - (second ? reach : 0)) / steps;
+    const float from_held = length(point.dx - s.dx, point.dy - s.dy);
+    const bool wild_again =
+        s.held == 1 && s.jumped && !second && lesser(miss, from_held) > 2 * (jump_ * steps + reach);
+    if (s.held ? wild_again : excess > (s.unrest ? jump_ : hiccup_)) {
+      s = {s.vx,       s.vy,    point.dx, point.dy, point.dt, miss, second || excess > jump_,
+           s.held + 1, s.unrest};
+      return Fate::kHold;
+    }
+    if (s.held && second && 3 * from_held < miss) {
+      s = {};  // two points agree with each other and not with the first
+      return Fate::kRestart;
+    }
+    if (s.held) {
+      const float along = s.dt / point.dt;
+      const float aside = length(s.dx - along * point.dx, s.dy - along * point.dy);
+      const bool came_back = aside > kComesBack * s.miss && miss < 2 * s.miss;
+      if (!s.jumped && !came_back) return accept(s, s.dx, s.dy, s.dt, Fate::kRecall);
+      s.unrest = kCalmPoints;
+    }
+    return accept(s, point.dx, point.dy, point.dt, Fate::kKeep);
+  }
 
   float jump_, hiccup_, speed_, step_;
 };

@@ -8,6 +8,8 @@ enum class Fate : int32_t {
   kDrop,
   kKeep,
   kRestart,  // keep it, and forget the track's earlier points: they were the faulty ones
+  kHold,     // put it aside, where it is lost unless the next point recalls it
+  kRecall,   // keep the point put aside after all, and then present this one again
 };
 
 struct Cleaned {

@@ -18,8 +18,8 @@ class Despike(Preprocessor):
 
     tolerance: PositiveFloat = 3
     """A jump is this many times the miss that 95% of points stay within."""
-    calm_tolerance: PositiveFloat = 2
-    """The same, where none of the last five points was dropped."""
+    calm_tolerance: PositiveFloat = 1
+    """A smaller jump, which is dropped only if the next point comes back and the track was calm."""
 
     def fit(self, data: Training) -> Learned:
         points, step = data.paths.ticks, data.frame.step / data.frame.tick
