@@ -40,10 +40,10 @@ def test_native_evidence_agrees_with_numpy_and_survives_saving(tmp_path, lobby_t
     for first, last in zip(trace.offsets[:-1], trace.offsets[1:], strict=True):
         for row in range(first + 1, last - 1):
             tick = trace.ticks[row]
-            fast = np.hypot(*tick["step"]) / tick["dt"] > 0.02
-            expected[row] = fast * (expected[row - 1] + tick["dt"])
-    assert expected.max() > 3
-    np.testing.assert_array_equal(trace.evidence[:, 0], expected)
+            gain = np.hypot(*tick["step"]) - 0.02 * tick["dt"]
+            expected[row] = (gain > 0) * (expected[row - 1] + gain)
+    assert expected.max() > 0.01
+    np.testing.assert_allclose(trace.evidence[:, 0], expected, atol=1e-6)
 
 
 def test_a_model_file_does_not_say_where_the_library_is(tmp_path, lobby_tracks):

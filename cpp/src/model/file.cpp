@@ -1,5 +1,7 @@
 #include "model/file.hpp"
 
+#include <sys/stat.h>
+
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
@@ -96,6 +98,8 @@ std::string read_model_bytes(const std::string& path) {
   while (file && !std::feof(file.get()) && !std::ferror(file.get())) {
     const size_t had = bytes.size();
     if (had > kLargestModel || (had && !opens_like_a_model(bytes))) break;
+    if (struct stat known; had == kBlock && fstat(fileno(file.get()), &known) == 0)
+      bytes.reserve(std::min<size_t>(known.st_size, kLargestModel) + kBlock);
     bytes.resize(had + kBlock);
     bytes.resize(had + std::fread(&bytes[had], 1, kBlock, file.get()));
   }
