@@ -5,11 +5,12 @@ import numpy as np
 import offpath
 from offpath.arrays import owners
 
+PUBLISHED = {"particles": 64, "begin": "entry", "pauses": False, "lost": False, "allowance": False}
 FILTER = {
     "clock": {"tick": "step"},
     "scene": {"use": "gmm_regions", "max_regions": 3},
     "transitions": {"use": "markov"},
-    "detectors": {"goal_filter": {"particles": 64}},
+    "detectors": {"goal_filter": PUBLISHED},
     "alerts": {"false_alarm_rate": 0.05, "folds": 2},
 }
 ELBOW, STRAIGHT = [(0, 0), (60, 0), (60, 60)], [(0, 30), (100, 100)]

@@ -18,7 +18,6 @@ from benchmarks.measure import Figure, best_time, scene_folders
 DEFAULT = {"extends": "default", "classifier": None}
 LEAN = DEFAULT | {"scene": None, "transitions": None}  # no default detector reads those
 DETECTORS = ["flow", "exemplars", "pace", "dwell", "directness"]
-GOAL_FILTER = {"particles": 256, "begin": "anywhere", "lost": 4, "allowance": 0.25}
 STRAYING = {"off_route", "wandering", "turning_back"}
 FITTING_KINDS = {
     "wrong_way": {"wrong_way", "off_route"},
@@ -177,8 +176,8 @@ def ablation(scenes):
     for name in DETECTORS:
         variants[f"without {name}"] = LEAN | {"detectors": {name: None}}
         variants[f"{name} alone"] = LEAN | {"detectors": only(name)}
-    variants["with goal_filter"] = DEFAULT | {"detectors": {"goal_filter": GOAL_FILTER}}
-    variants["goal_filter alone"] = DEFAULT | {"detectors": only() | {"goal_filter": GOAL_FILTER}}
+    variants["with goal_filter"] = DEFAULT | {"detectors": {"goal_filter": {}}}
+    variants["goal_filter alone"] = DEFAULT | {"detectors": only() | {"goal_filter": {}}}
     whole = None
     for name, pipeline in variants.items():
         pairs = [(offpath.fit(scene.train, pipeline), scene.test) for scene in scenes]

@@ -150,7 +150,7 @@ def test_each_detector_works_alone(afternoon, detector, way):
 
 
 def test_the_robust_goal_filter_lets_tracks_start_anywhere_and_pause(afternoon):
-    settings = {"particles": 128, "begin": "anywhere", "speed": "observed", "lost": 4}
+    settings = {"particles": 128}
     pipeline = small.FILTER | {
         "clock": {},
         "scene": {"use": "gmm_regions", "max_regions": 4},

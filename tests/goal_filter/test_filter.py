@@ -4,13 +4,11 @@ import pytest
 import offpath
 from offpath import Role, _core
 from reference.goal_filter import Filter
-from small import ELBOW, FILTER, assert_same, crowd, tracks_of, walk
+from small import ELBOW, FILTER, PUBLISHED, assert_same, crowd, tracks_of, walk
 
 
 def fitted(**settings):
-    return offpath.fit(
-        crowd(), {**FILTER, "detectors": {"goal_filter": {"particles": 64, **settings}}}
-    )
+    return offpath.fit(crowd(), {**FILTER, "detectors": {"goal_filter": PUBLISHED | settings}})
 
 
 def learned(model):
@@ -82,7 +80,7 @@ def test_given_noise_is_used_in_the_inputs_units():
 def test_the_robust_filter_takes_fragments_and_pauses_for_normal():
     whole = walk(ELBOW)
     tracks = tracks_of([whole[8:20], np.insert(whole, [10] * 12, whole[10], axis=0)])
-    robust = fitted(begin="anywhere", speed="observed", lost=4)
+    robust = fitted(begin="anywhere", pauses=True, lost=4, allowance=0.25)
     assert fitted().score(tracks)["unusual"].all()
     assert not robust.score(tracks)["unusual"].any()
 

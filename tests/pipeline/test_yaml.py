@@ -37,7 +37,7 @@ def test_another_component_does_not_inherit_the_old_ones_settings(load):
 def test_a_detector_can_be_used_twice_under_two_names(load):
     pipeline = load("extends: goal-based\ndetectors:\n  loose: {use: goal_filter, lost: 3}")
     assert [(name, d.lost) for name, d in pipeline.detectors.items()] == [
-        ("goal_filter", None),
+        ("goal_filter", False),
         ("loose", 3),
     ]
 

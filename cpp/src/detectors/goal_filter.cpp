@@ -38,7 +38,7 @@ class GoalFilter final : public Detector {
         exit_gate_(optional(learned, "exit_gate")),
         lost_(optional(learned, "lost")),
         allowance_(optional(learned, "allowance")),
-        usual_step_(optional(learned, "usual_step")),
+        still_(optional(learned, "still")),
         start_anywhere_(learned.flag("start_anywhere")) {
     learned.require(particles_ % kParticleMultiple == 0, "particles must be a multiple of 16");
     learned.require(std::ranges::all_of(uniforms_, [](float u) { return u >= 0 && u < 1; }),
@@ -70,22 +70,19 @@ class GoalFilter final : public Detector {
     scratch.resize(std::max(scratch.size(),
                             filter_scratch_floats(particles_) * sizeof(float) / sizeof(State) + 1));
     each_track<State>(batch, [&](State& state, const Tick& tick, size_t i) {
-      FilterStep step = step_for(tick);
-      float elapsed = tick.dt;
-      if (usual_step_ > 0) {  // time passes for the cloud only as the track moves
-        step.speed_scale = 0;
-        step.speed_offset = std::sqrt(tick.dx * tick.dx + tick.dy * tick.dy);
-        elapsed = step.speed_offset / usual_step_;
+      if (std::sqrt(tick.dx * tick.dx + tick.dy * tick.dy) < still_ * tick.dt) {
+        out[i].value = state.excess = std::max(0.0f, state.excess - allowance_);
+        return;
       }
-      const float spread = std::sqrt(elapsed);
+      FilterStep step = step_for(tick);
+      const float spread = std::sqrt(tick.dt);
       step.process = {spread * process_.xx, spread * process_.yx, spread * process_.yy};
       const float sigmas =
           std::sqrt(filter_step(step, state.cloud(), reinterpret_cast<float*>(scratch.data())));
       out[i] = {sigmas, kStrayed, false, {sigmas * sigma_}};
       if (allowance_ > 0) {
         const float excess = (lost_ > 0 ? std::min(sigmas, lost_) : sigmas) - allowance_;
-        out[i].value = state.excess =
-            std::max(0.0f, state.excess + excess * std::min(elapsed, 1.0f));
+        out[i].value = state.excess = std::max(0.0f, state.excess + excess);
       }
       if (lost_ > 0 && sigmas > lost_) seed(state, tick, -1);
     });
@@ -155,7 +152,6 @@ class GoalFilter final : public Detector {
             &uniforms_[place()],
             uniforms_[place()],
             tick.dt,
-            0,
             process_,
             whitening_,
             tick.x,
@@ -185,7 +181,7 @@ class GoalFilter final : public Detector {
   Array<float> normals_, uniforms_;
   Lower process_, whitening_;
   float sigma_;  // the measurement noise as one length, for reasons
-  float entry_gate_, exit_gate_, lost_, allowance_, usual_step_;
+  float entry_gate_, exit_gate_, lost_, allowance_, still_;
   bool start_anywhere_;
   std::vector<Segment> segments_;
   std::vector<Turning> turnings_;

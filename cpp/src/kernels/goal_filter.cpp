@@ -19,14 +19,14 @@ constexpr float kTiny = 1e-20f;
 int travel(const FilterStep& step, const float* cloud, float* moved, float* spare,
            int32_t* arrivals) {
   const int n = step.particles;
-  const float *draws = step.speed_draws, scale = step.speed_scale, offset = step.speed_offset;
+  const float *draws = step.speed_draws, dt = step.dt;
   int arrived = 0;
   for (int i = 0; i < n; i += kLanes) {
     Floats p[kParticleFields];
 #pragma GCC unroll 8
     for (int field = 0; field < kParticleFields; ++field) p[field] = load(cloud + field * n + i);
     const Floats mean = Floats(Ints(p[kPace]) & ~0xFFFF), sd = Floats(Ints(p[kPace]) << 16);
-    const Floats speed = at_least(mean + sd * load(draws + i), Floats{}) * scale + offset;
+    const Floats speed = at_least(mean + sd * load(draws + i), Floats{}) * dt;
     const Floats dx = p[kGoalX] - p[kX], dy = p[kGoalY] - p[kY];
     const Floats distance = root(dx * dx + dy * dy + kTiny), share = speed / distance;
     p[kX] += share * dx;

@@ -42,10 +42,10 @@ struct FilterStep {
   // A standard normal or uniform draw for each particle.
   const float *speed_draws, *x_draws, *y_draws, *goal_x_draws, *goal_y_draws, *turning_draws;
   float resampling_draw;
-  float speed_scale, speed_offset;  // a particle travels its drawn speed * scale + offset
-  Lower process;                    // colours white noise into process noise
-  Lower whitening;                  // turns measurement noise into white noise
-  float x, y;                       // the observation
+  float dt;         // in ticks
+  Lower process;    // colours white noise into process noise
+  Lower whitening;  // turns measurement noise into white noise
+  float x, y;       // the observation
 };
 
 constexpr int filter_scratch_floats(int particles) {

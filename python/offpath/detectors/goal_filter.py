@@ -10,6 +10,7 @@ from offpath.components.base import Learned
 from offpath.components.detector import Detector, Finding
 from offpath.components.training import Training
 from offpath.itineraries import Itineraries
+from offpath.landmarks import STILL
 from offpath.regions import Regions
 from offpath.transition_table import TransitionTable
 
@@ -49,7 +50,7 @@ class GoalFilter(Detector):
         ),
     )
 
-    particles: int = Field(default=512, ge=1, le=65536)
+    particles: int = Field(default=256, ge=1, le=65536)
     """Rounded up to a multiple of 16."""
     process_noise: Noise | None = None
     """A standard deviation or 2x2 covariance on the ground, for one tick. Learned unless given."""
@@ -59,26 +60,27 @@ class GoalFilter(Detector):
     """A rule: a track must start within this many standard deviations of its entry region."""
     exit_gate: PositiveFloat | None = None
     """A rule: a track must end within this many standard deviations of an exit it heads for."""
-    begin: Literal["entry", "anywhere"] = "entry"
+    begin: Literal["entry", "anywhere"] = "anywhere"
     """Whether agents set out from the likeliest entry region, or join the segments that pass by."""
-    speed: Literal["learned", "observed"] = "learned"
-    """Whether agents draw their segment's speed, or keep the track's own pace and pause with it."""
-    lost: PositiveFloat | None = None
+    pauses: bool = True
+    """Whether agents wait while the track stands still."""
+    lost: PositiveFloat | Literal[False] = 4
     """Seed the cloud anew when the nearest agent is this many standard deviations away."""
-    allowance: PositiveFloat | None = None
-    """Add up each tick's distance in excess of this, where otherwise each tick stands alone."""
+    allowance: PositiveFloat | Literal[False] = 0.25
+    """Add up each tick's distance in excess of this. With false, each tick stands alone."""
 
     def fit(self, data: Training) -> Learned:
         regions, table, itineraries = data.regions, data.transitions, data.itineraries
         assert regions is not None and table is not None and itineraries is not None  # noqa: PT018
-        process, measurement = self._noise(itineraries, table)
+        process, measurement = _noise(itineraries, table)
         process = _given(self.process_noise, data.frame.scale, process)
         measurement = _given(self.measurement_noise, data.frame.scale, measurement)
         particles = -(-self.particles // PARTICLE_MULTIPLE) * PARTICLE_MULTIPLE
         rng = data.rng()
+        switches = "entry_gate", "exit_gate", "lost", "allowance"
         usual_step = max(float(np.hypot(*data.paths.ticks["step"].T).mean()), 1e-6)
         return {
-            **self.model_dump(include={"entry_gate", "exit_gate", "lost", "allowance"}),
+            **{key: getattr(self, key) or None for key in switches},
             **vars(table),
             "speeds": _rounded(table.speeds),
             "regions": vars(regions),
@@ -88,27 +90,25 @@ class GoalFilter(Detector):
             "process": np.linalg.cholesky(process).astype(np.float32),
             "whitening": np.linalg.inv(np.linalg.cholesky(measurement)).astype(np.float32),
             "sigma": float(np.linalg.det(measurement) ** 0.25),
-            "usual_step": usual_step if self.speed == "observed" else None,
+            "still": STILL * usual_step if self.pauses else None,
             "start_anywhere": self.begin == "anywhere",
             "cells": SEED_CELLS,
             "seeds": _seeds(regions, table),
         }
 
-    def _noise(self, itineraries: Itineraries, table: TransitionTable) -> tuple[Floats, Floats]:
-        """How real steps differ from an agent's, and how far real tracks lie from straight legs."""
-        moved = itineraries.paths.ticks["dt"] == 1
-        ticks, leg = itineraries.paths.ticks[moved], itineraries.leg[moved]
-        origin, goal = itineraries.xy[leg], itineraries.xy[leg + 1]
-        if self.speed == "observed":
-            speed = np.hypot(*ticks["step"].T)
-        else:
-            means = np.zeros((len(itineraries.regions),) * 2)
-            means[table.origins, table.goals] = table.speeds[:, 0]
-            speed = means[itineraries.visited[leg], itineraries.visited[leg + 1]]
-        misses = ticks["step"] - speed[:, None] * _unit(goal - ticks["xy"] + ticks["step"])
-        along, offset = _unit(goal - origin), ticks["xy"] - origin
-        bows = offset - along * np.sum(offset * along, axis=1, keepdims=True)
-        return _second_moment(misses), _second_moment(bows) + _second_moment(misses)
+
+def _noise(itineraries: Itineraries, table: TransitionTable) -> tuple[Floats, Floats]:
+    """How real steps differ from an agent's, and how far real tracks lie from straight legs."""
+    moved = itineraries.paths.ticks["dt"] == 1
+    ticks, leg = itineraries.paths.ticks[moved], itineraries.leg[moved]
+    origin, goal = itineraries.xy[leg], itineraries.xy[leg + 1]
+    means = np.zeros((len(itineraries.regions),) * 2)
+    means[table.origins, table.goals] = table.speeds[:, 0]
+    speed = means[itineraries.visited[leg], itineraries.visited[leg + 1]]
+    misses = ticks["step"] - speed[:, None] * _unit(goal - ticks["xy"] + ticks["step"])
+    along, offset = _unit(goal - origin), ticks["xy"] - origin
+    bows = offset - along * np.sum(offset * along, axis=1, keepdims=True)
+    return _second_moment(misses), _second_moment(bows) + _second_moment(misses)
 
 
 def _rounded(speeds: Floats) -> Floats:
