@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import confusion_matrix, roc_auc_score, roc_curve
 
 from offpath.arrays import Flags, Floats, Ints, Texts
 from offpath.errors import InputError
@@ -95,12 +94,10 @@ def known_unusual(tracks: Tracks) -> Flags:
 
 def _detection(results: Results, truth: Texts, normal: Flags, unusual: Flags) -> Detection:
     def auc(chosen: Flags) -> float:
-        return float(roc_auc_score(chosen[chosen | normal], results["score"][chosen | normal]))
+        false_alarms, detections = _roc(scores[normal], scores[chosen]).T
+        return float(np.trapezoid(detections, false_alarms))
 
-    known = normal | unusual
-    false_alarms, detections, _ = roc_curve(
-        unusual[known], results["score"][known], drop_intermediate=False
-    )
+    scores = results["score"]
     return Detection(
         normal=int(normal.sum()),
         unusual=int(unusual.sum()),
@@ -108,9 +105,16 @@ def _detection(results: Results, truth: Texts, normal: Flags, unusual: Flags) ->
         auc_by_kind={kind: auc(truth == kind) for kind in sorted(set(truth[unusual]))},
         false_alarms=float(results["unusual"][normal].mean()),
         detections=float(results["unusual"][unusual].mean()),
-        roc=np.column_stack([false_alarms, detections]),
+        roc=_roc(scores[normal], scores[unusual]),
         unusual_p_values=np.sort(results["p_value"][unusual]),
     )
+
+
+def _roc(normal: Floats, unusual: Floats) -> Floats:
+    """Not scikit-learn's, whose import takes longer than a small evaluation or report."""
+    falling = np.append(np.inf, np.union1d(normal, unusual)[::-1])
+    flagged = [(len(s) - np.sort(s).searchsorted(falling)) / len(s) for s in (normal, unusual)]
+    return np.column_stack(flagged)
 
 
 def _classification(true: Texts, said: Texts) -> Classification:
@@ -118,5 +122,6 @@ def _classification(true: Texts, said: Texts) -> Classification:
         {*true, *said}, key=lambda name: (len(name) if name.isdigit() else np.inf, name)
     )
     codes = {name: code for code, name in enumerate(classes)}
-    pairs = ([codes[name] for name in names] for names in (true, said))
-    return Classification(classes, confusion_matrix(*pairs, labels=range(len(classes))))
+    confusion = np.zeros((len(classes), len(classes)), np.int64)
+    np.add.at(confusion, ([codes[name] for name in true], [codes[name] for name in said]), 1)
+    return Classification(classes, confusion)
