@@ -229,6 +229,18 @@ class Model:
             false_alarm_rate=adapt(alerts["false_alarm_rate"], alerts["fitted_rate"], verdicts)
         )
 
+    def with_feedback_of(self, other: "Model") -> "Model":
+        """The same model with its threshold moved as verdicts have moved that of `other`."""
+        rate = other.moved_by_feedback(self.false_alarm_rate)
+        return self._with_alerts(false_alarm_rate=rate) if rate else self
+
+    def moved_by_feedback(self, rate: float | None) -> float | None:
+        """`rate`, moved in the proportion that verdicts have moved this model's own."""
+        if rate is None or not (alerts := self.document["alerts"]):
+            return None
+        shift = alerts["false_alarm_rate"] / alerts["fitted_rate"]
+        return float(min(rate * shift, max(rate, 0.5)))
+
     def _with_alerts(self, **changes: float) -> "Model":
         if not self.document["alerts"]:
             raise InputError("this model has no detectors, so it has no threshold to move.")

@@ -106,6 +106,20 @@ def test_a_rerun_does_only_what_is_missing_or_out_of_date(folder, capfd):
     assert offpath.load(path).false_alarm_rate == moved.false_alarm_rate
 
 
+def test_feedback_outlives_each_new_fit(folder, capfd):
+    before = offpath.load(path := folder / "models/north.offpath").feedback(["wrong"] * 2)
+    before.save(path)
+    (folder / "models/south-cart.offpath").write_text("damaged")
+    shutil.copy(folder / "archive/north/monday.csv", folder / "train/north.csv")
+    for _ in range(2):
+        assert fleet(folder, "--jobs", 1, "--only", "fit", "--again") == 0
+        assert capfd.readouterr().out.count("kept the operator's feedback") == 1
+        after = offpath.load(path)
+        assert after.frame.scale != before.frame.scale
+        assert after.false_alarm_rate == pytest.approx(0.0081)
+        assert after.document["alerts"]["fitted_rate"] == 0.01
+
+
 def test_a_bad_file_stops_no_other_and_a_quiet_day_is_no_fault(folder, finished, capfd):
     shutil.rmtree(folder / "scores")
     (folder / "archive/north/sunday.csv").write_text("track_id,t,x,y\n")

@@ -10,6 +10,7 @@ import json
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -20,7 +21,6 @@ import offpath
 from offpath.errors import InputError, NoTracksError, OffpathWarning
 from offpath.files import replacing
 from offpath.fleet.loading import Member
-from offpath.live.plan import rate_with_feedback
 from offpath.settings import InputSettings
 
 # Warnings, and the limit on BLAS threads that makes fits repeatable, belong to a whole process.
@@ -105,15 +105,21 @@ class Fit(Job):
         own, registry = self.member.settings, offpath.Registry()
         pipeline = offpath.load_pipeline(own.pipeline, registry)
         tracks = offpath.read_tracks(self.inputs, **self._reading(pipeline.input))
-        offpath.fit(
+        model = offpath.fit(
             tracks,
             pipeline,
             false_alarm_rate=own.false_alarm_rate,
             seed=own.seed,
             jobs=threads,
             registry=registry,
-        ).save(self.output)
-        return f"learned from {len(tracks):,} tracks"
+        )
+        message = f"learned from {len(tracks):,} tracks"
+        with suppress(FileNotFoundError, InputError):  # no earlier model, or one past use
+            moved = model.with_feedback_of(offpath.load(self.output, registry))
+            if moved.false_alarm_rate != model.false_alarm_rate:
+                model, message = moved, f"{message}, and kept the operator's feedback"
+        model.save(self.output)
+        return message
 
 
 class Score(Job):
@@ -121,7 +127,7 @@ class Score(Job):
         from offpath.io import read_batches, write_table
 
         model = offpath.load(self.member.settings.model)
-        rate = rate_with_feedback(model, self.member.settings.false_alarm_rate)
+        rate = model.moved_by_feedback(self.member.settings.false_alarm_rate)
         written = unusual = 0
 
         def batches() -> Iterator[dict[str, Any]]:

@@ -6,7 +6,7 @@ from collections import Counter
 from offpath import _core
 from offpath.arrays import Floats
 from offpath.live.batch import Batch
-from offpath.live.plan import Scene, rate_with_feedback
+from offpath.live.plan import Scene
 from offpath.live.recording import Tape
 from offpath.live.reloading import differ_only_in_threshold
 from offpath.live.troubles import Troubles, log
@@ -60,7 +60,7 @@ class Lane:
         backstop = BACKSTOP if self._signals_ends else 0
         self._timeout = scene.timeout or max(model.frame.timeout, backstop)
         asked = scene.false_alarm_rate
-        asked = asked if scene.rate_is_exact else rate_with_feedback(model, asked)
+        asked = asked if scene.rate_is_exact else model.moved_by_feedback(asked)
         self._monitor = _core.Monitor(model.core, asked or 0, self._timeout, scene.max_tracks, True)
         self._sample = StreamSample(model.frame)
         return lines

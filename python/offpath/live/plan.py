@@ -5,7 +5,6 @@ from pathlib import Path
 from urllib.parse import quote
 from zlib import crc32
 
-from offpath.model import Model
 from offpath.settings import Anchor
 
 
@@ -29,13 +28,6 @@ class Scene:
     anchor: Anchor | None = None
     rate_is_exact: bool = True
     """Whether `false_alarm_rate` sets aside the feedback that a model already holds."""
-
-
-def rate_with_feedback(model: Model, rate: float | None) -> float | None:
-    """`rate`, moved in the proportion that an operator's verdicts have moved the model's own."""
-    if rate is None or not (alerts := model.document["alerts"]):
-        return None
-    return float(min(rate * (alerts["false_alarm_rate"] / alerts["fitted_rate"]), max(rate, 0.5)))
 
 
 def file_name(name: str) -> str:
