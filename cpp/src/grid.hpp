@@ -1,5 +1,5 @@
 // A square array of nodes over the scene, between which values are interpolated bilinearly.
-// The counterpart of offpath/grid.py. Kernels may include it.
+// The counterpart of offpath/geometry/grid.py. Kernels may include it.
 #pragma once
 
 #include "simd/math.hpp"

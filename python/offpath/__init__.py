@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from offpath.comparison import compare as compare
     from offpath.components.base import Learned as Learned
     from offpath.components.classifier import Classifier as Classifier
     from offpath.components.detector import Detector as Detector
@@ -24,25 +23,26 @@ if TYPE_CHECKING:
     from offpath.errors import ModelError as ModelError
     from offpath.errors import OffpathWarning as OffpathWarning
     from offpath.errors import PluginError as PluginError
+    from offpath.evaluation.comparison import compare as compare
     from offpath.feedback import Verdict as Verdict
-    from offpath.hooks import hookimpl as hookimpl
+    from offpath.geometry.itineraries import Itineraries as Itineraries
+    from offpath.geometry.paths import TICK as TICK
+    from offpath.geometry.paths import Paths as Paths
+    from offpath.geometry.regions import Mixture as Mixture
+    from offpath.geometry.regions import Role as Role
+    from offpath.geometry.transition_table import TransitionTable as TransitionTable
     from offpath.io import Reader as Reader
     from offpath.io import read_tracks as read_tracks
-    from offpath.itineraries import Itineraries as Itineraries
     from offpath.learning.fitting import fit as fit
     from offpath.model import Model as Model
     from offpath.model import load as load
     from offpath.monitor import Event as Event
     from offpath.monitor import Monitor as Monitor
-    from offpath.paths import TICK as TICK
-    from offpath.paths import Paths as Paths
     from offpath.pipeline.loading import load_pipeline as load_pipeline
-    from offpath.regions import Mixture as Mixture
-    from offpath.regions import Role as Role
-    from offpath.registry import Registry as Registry
+    from offpath.plugins.hooks import hookimpl as hookimpl
+    from offpath.plugins.registry import Registry as Registry
     from offpath.results import Results as Results
     from offpath.tracks import Tracks as Tracks
-    from offpath.transition_table import TransitionTable as TransitionTable
 
 __version__ = "0.1.0"
 
@@ -56,34 +56,34 @@ _HOMES = {
     "Finding": "components.detector",
     "Group": "components.selector",
     "InputError": "errors",
-    "Itineraries": "itineraries",
+    "Itineraries": "geometry.itineraries",
     "Learned": "components.base",
-    "Mixture": "regions",
+    "Mixture": "geometry.regions",
     "Model": "model",
     "ModelError": "errors",
     "Monitor": "monitor",
     "OffpathWarning": "errors",
     "OutlierDetector": "detectors.outliers",
-    "Paths": "paths",
+    "Paths": "geometry.paths",
     "PluginError": "errors",
     "Preprocessor": "components.preprocessor",
     "Reader": "io",
-    "Registry": "registry",
+    "Registry": "plugins.registry",
     "Results": "results",
-    "Role": "regions",
+    "Role": "geometry.regions",
     "SceneLearner": "components.scene_learner",
     "Selection": "components.selector",
     "Selector": "components.selector",
     "Sink": "components.sink",
-    "TICK": "paths",
+    "TICK": "geometry.paths",
     "Tracks": "tracks",
     "Training": "components.training",
     "TransitionModel": "components.transition_model",
-    "TransitionTable": "transition_table",
+    "TransitionTable": "geometry.transition_table",
     "Verdict": "feedback",
-    "compare": "comparison",
+    "compare": "evaluation.comparison",
     "fit": "learning.fitting",
-    "hookimpl": "hooks",
+    "hookimpl": "plugins.hooks",
     "load": "model",
     "load_pipeline": "pipeline.loading",
     "read_tracks": "io",

@@ -18,11 +18,11 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 from offpath import _core
 from offpath.arrays import Floats, Ints, Records, offsets_of
 from offpath.errors import InputError
-from offpath.evaluation import known_normal, known_unusual
+from offpath.evaluation.measures import known_normal, known_unusual
 from offpath.learning.fitting import fit
 from offpath.pipeline.loading import PipelineSource, load_pipeline
 from offpath.pipeline.schema import Pipeline
-from offpath.registry import Registry
+from offpath.plugins.registry import Registry
 from offpath.results import Results
 from offpath.tracks import Tracks
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from offpath import _core
 from offpath.arrays import Ints, offsets_of
 from offpath.errors import OffpathWarning
-from offpath.frame import Frame
+from offpath.geometry.frame import Frame
 from offpath.tracks import Tracks
 
 LEAST_TRACKS = 5  # fewer may simply be unusual

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from offpath import _core
-from offpath.compiled import (
+from offpath.engine.compiled import (
     Components,
     Document,
     Trace,
@@ -17,15 +17,15 @@ from offpath.compiled import (
     find_components,
     thread_count,
 )
+from offpath.engine.packing import pack, unpack
 from offpath.errors import InputError, ModelError, PluginError
 from offpath.feedback import VerdictLike, adapt
 from offpath.files import StrPath, replacing
-from offpath.frame import Frame
+from offpath.geometry.frame import Frame
+from offpath.geometry.regions import Regions
 from offpath.mismatch import warn_of_mismatch
 from offpath.monitor import Monitor
-from offpath.packing import pack, unpack
 from offpath.progress import progress_bar
-from offpath.regions import Regions
 from offpath.report import MAX_ALERTS
 from offpath.results import Results
 from offpath.settings import InputSettings
@@ -35,8 +35,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from offpath.classifiers.activities import Activity
-    from offpath.evaluation import Evaluation
-    from offpath.registry import Registry
+    from offpath.evaluation.measures import Evaluation
+    from offpath.plugins.registry import Registry
 
 POINTS_AT_ONCE = 4_000_000  # between updates of the progress bar, and chances to interrupt
 
@@ -137,7 +137,7 @@ class Model:
 
     def evaluate(self, tracks: Tracks, jobs: int | None = None) -> "Evaluation":
         """Holds the scores and labels against the tracks' own `truth` and `label`."""
-        from offpath.evaluation import evaluate
+        from offpath.evaluation.measures import evaluate
 
         tracks = self._as_tracks(tracks)
         return evaluate(self.score(tracks, jobs), tracks)

@@ -13,7 +13,7 @@ from offpath.arrays import Ints
 from offpath.detections import tracked_boxes
 from offpath.errors import InputError, OffpathWarning
 from offpath.feedback import VerdictLike, adapt
-from offpath.frame import Frame
+from offpath.geometry.frame import Frame
 from offpath.mismatch import StreamSample
 from offpath.results import Results
 from offpath.settings import InputSettings

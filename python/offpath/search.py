@@ -7,10 +7,10 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import Flags, Floats, owners
-from offpath.compiled import Document
+from offpath.engine.compiled import Document
 from offpath.errors import InputError, suggest
-from offpath.frame import Frame
-from offpath.regions import Regions
+from offpath.geometry.frame import Frame
+from offpath.geometry.regions import Regions
 from offpath.results import Results
 from offpath.tracks import Tracks
 

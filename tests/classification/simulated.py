@@ -7,8 +7,8 @@ import numpy as np
 from offpath import Tracks
 from offpath.arrays import offsets_of
 from offpath.classifiers.fields import Fields, Steps
-from offpath.grid import Grid
-from offpath.paths import TICK
+from offpath.geometry.grid import Grid
+from offpath.geometry.paths import TICK
 
 SQUARE = np.float32([-0.5, -0.5, 0.5, 0.5])
 

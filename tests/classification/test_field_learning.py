@@ -7,7 +7,7 @@ import pytest
 from classification.simulated import SQUARE, random_fields, sampled_steps, steps_through, uneven
 from offpath.classifiers.field_learning import FieldLearner
 from offpath.classifiers.fields import Fields, log_likelihoods
-from offpath.grid import Grid
+from offpath.geometry.grid import Grid
 
 
 @pytest.mark.parametrize(("order", "side"), [(1, 11), (2, 2), (3, 11), (5, 4)])

@@ -9,7 +9,7 @@ from offpath.classifiers import vector_fields
 from offpath.classifiers.field_learning import FieldLearner
 from offpath.components.selector import Candidate, Group, Selection, Selector, Validation
 from offpath.errors import InputError, PluginError
-from offpath.registry import Registry
+from offpath.plugins.registry import Registry
 from offpath.selectors.discriminative import Exhaustive, ModifiedBic
 
 

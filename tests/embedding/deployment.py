@@ -8,7 +8,7 @@ import numpy as np
 
 import offpath
 from offpath import _core, lobby
-from offpath.registry import Registry
+from offpath.plugins.registry import Registry
 
 CPP = Path(__file__).parents[2] / "cpp"
 ZONES = {"mat": [[0, 0], [9, 0], [9, 9]]}

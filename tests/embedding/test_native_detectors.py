@@ -6,7 +6,7 @@ import pytest
 import offpath
 from embedding.deployment import CPP, compile_plugin, speeding
 from offpath.errors import ModelError, PluginError
-from offpath.registry import Registry
+from offpath.plugins.registry import Registry
 
 SPEEDING = (CPP / "examples/speeding.c").read_text()
 ADVANCE = """

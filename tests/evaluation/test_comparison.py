@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 import offpath
-from offpath import comparison, lobby
+from offpath import lobby
 from offpath.cli import main
-from offpath.comparison import assign_folds
+from offpath.evaluation import comparison
+from offpath.evaluation.comparison import assign_folds
 from offpath.io import write_table
 
 ALERTS = {"folds": 2, "false_alarm_rate": 0.1}

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import offpath
 from offpath import TICK, Candidate, Group, Paths, Role
-from offpath.landmarks import Corners, Landmarks
+from offpath.geometry.landmarks import Corners, Landmarks
 from offpath.selectors.criteria import Aic, Bic
 from small import FILTER, STRAIGHT, crowd, tracks_of, walk
 

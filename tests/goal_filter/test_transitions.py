@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from offpath.regions import Regions, Role
+from offpath.geometry.regions import Regions, Role
 from offpath.transitions.markov import Markov
 
 PAPERS_EXAMPLE = [(1, 5, 7, 10), (1, 5, 7, 10), (1, 5, 7, 9), (1, 3, 7, 10), (1, 3, 7, 9)]

@@ -115,7 +115,7 @@ def test_a_failing_plugin_marks_every_track_and_does_not_flood(
     registry = offpath.Registry(Faulty)
     pipeline = {"detectors": {"faulty": {}, "directness": {}}}
     offpath.fit(lobby_tracks[:40], pipeline, registry=registry).save(tmp_path / "m")
-    monkeypatch.setattr("offpath.registry.Registry", lambda: registry)
+    monkeypatch.setattr("offpath.plugins.registry.Registry", lambda: registry)
     (tmp_path / "rows.csv").write_text(csv_of((i, t, x + 1000, y) for i, t, x, y in morning))
     done = run(tmp_path / "m", tmp_path / "rows.csv")
     assert done.status == 0

@@ -10,7 +10,7 @@ from sklearn.mixture import GaussianMixture
 import offpath
 from live.rig import MOSQUITTO, Broker, until
 from offpath import testing
-from offpath.registry import HOOKS
+from offpath.plugins.registry import HOOKS
 
 REGISTRY = offpath.Registry(installed=False)
 TABLE = pd.DataFrame({"track_id": [1, 1, 2], "t": [0, 1, 0], "x": [1.5, 2, 3], "y": [4, 5, 6]})

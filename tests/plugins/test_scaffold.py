@@ -13,7 +13,7 @@ import yaml
 import offpath
 from offpath.cli import main
 from offpath.cli.plugins import KINDS
-from offpath.registry import HOOKS
+from offpath.plugins.registry import HOOKS
 
 PLUGINS = Path(__file__).parents[2] / "plugins"
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from offpath import _core
-from offpath.grid import Grid
+from offpath.geometry.grid import Grid
 
 
 def affine(layer, inputs):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from offpath.grid import Grid
+from offpath.geometry.grid import Grid
 
 norm = np.linalg.norm
 

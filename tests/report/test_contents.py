@@ -5,7 +5,7 @@ import pytest
 
 import offpath
 from offpath.cli import main
-from offpath.rate_check import check_rates
+from offpath.evaluation.rate_check import check_rates
 from small import tracks_of, walk, watch, write_csv
 
 

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from offpath.arrays import Floats, offsets_of, owners
 from offpath.classifiers.fields import Fields, Steps
-from offpath.compiled import Document, Trace
-from offpath.frame import Frame
-from offpath.grid import Grid
+from offpath.engine.compiled import Document, Trace
+from offpath.geometry.frame import Frame
+from offpath.geometry.grid import Grid
 from offpath.tracks import Tracks
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import Flags, Floats, Ints
-from offpath.paths import Paths
+from offpath.geometry.paths import Paths
 
 WHOLE, TRIMMED, PREFIX, LATE, BROKEN = range(5)
 # The labelled tracks already hold the scene's own share of fragments, so made ones weigh little.

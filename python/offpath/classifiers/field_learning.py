@@ -15,7 +15,7 @@ from scipy.linalg import solveh_banded
 from offpath import _core
 from offpath.arrays import Floats
 from offpath.classifiers.fields import Fields, Steps
-from offpath.grid import Grid
+from offpath.geometry.grid import Grid
 
 RIDGE = 1e-4  # against the roughness penalty; it settles a field that no step belongs to
 NOISE_STEPS = 4.0  # how many steps the prior on each variance is worth

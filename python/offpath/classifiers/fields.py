@@ -15,8 +15,8 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import Flags, Floats, Ints, Records, offsets_of, rows_of
-from offpath.grid import Grid
-from offpath.paths import TICK, Paths
+from offpath.geometry.grid import Grid
+from offpath.geometry.paths import TICK, Paths
 
 ARRAYS = ("velocity", "switching", "variance", "initial")
 

@@ -13,8 +13,8 @@ from offpath.errors import InputError
 
 if TYPE_CHECKING:
     from offpath import Model
-    from offpath.comparison import Folds
-    from offpath.evaluation import Detection
+    from offpath.evaluation.comparison import Folds
+    from offpath.evaluation.measures import Detection
 
 
 def _folds(context: click.Context, option: click.Parameter, text: str | None) -> "Folds | None":
@@ -72,7 +72,7 @@ def evaluate(
         offpath evaluate lobby.offpath week2.csv
         offpath evaluate week2.csv -p default -p mine.yaml --plot roc.png
     """
-    from offpath.roc_plot import check_plot, plot_roc
+    from offpath.evaluation.roc_plot import check_plot, plot_roc
 
     if pipelines and (output or detection_rate):
         raise click.UsageError("--detection-rate and -o tune a model. Leave out -p.")
@@ -86,7 +86,7 @@ def evaluate(
         check_plot(plot)
 
     import offpath
-    from offpath.evaluation import NOTHING_KNOWN
+    from offpath.evaluation.measures import NOTHING_KNOWN
 
     if pipelines:
         trials = offpath.compare(

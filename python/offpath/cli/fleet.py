@@ -38,7 +38,7 @@ def fleet(
     """
     from offpath.fleet.loading import load_fleet
     from offpath.fleet.running import update_fleet
-    from offpath.registry import Registry
+    from offpath.plugins.registry import Registry
 
     registry = Registry()
     states: Counter[str] = Counter()

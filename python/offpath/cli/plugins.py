@@ -12,7 +12,7 @@ from offpath.cli.tables import print_table, printable
 from offpath.errors import PluginError, suggest
 
 if TYPE_CHECKING:
-    from offpath.registry import Entry, Registry
+    from offpath.plugins.registry import Entry, Registry
 
 KINDS = (
     *("detector", "native-detector", "classifier", "preprocessor", "scene-learner"),
@@ -47,7 +47,7 @@ def plugins(context: click.Context, schema: bool) -> None:
     """List the components that pipelines can use, or show the parameters of one."""
     if context.invoked_subcommand is not None:
         return
-    from offpath.registry import Registry
+    from offpath.plugins.registry import Registry
 
     registry = Registry()
     if schema:
@@ -80,7 +80,7 @@ def new(name: str, kind: str, folder: Path | None) -> None:
 def show(name: str) -> None:
     """Show what a component does, where it comes from, and its parameters."""
     from offpath.pipeline.parameters import parameters
-    from offpath.registry import Registry, words
+    from offpath.plugins.registry import Registry, words
 
     registry = Registry()
     entries = registry.everything()
@@ -112,7 +112,7 @@ _RUNS = {
 
 
 def _list(registry: "Registry") -> None:
-    from offpath.registry import words
+    from offpath.plugins.registry import words
 
     entries = registry.everything()
     rows = (

@@ -117,7 +117,7 @@ def _plan(
     feeds, sinks = [], []
     if what and what.lower().endswith((".yaml", ".yml")):
         from offpath.fleet.loading import load_fleet
-        from offpath.registry import Registry
+        from offpath.plugins.registry import Registry
 
         if settings.object_class:
             raise InputError('with a fleet file, choose objects by "classes" in it.')

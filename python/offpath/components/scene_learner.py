@@ -6,8 +6,8 @@ from typing import ClassVar
 from offpath.arrays import Floats
 from offpath.components.base import Component
 from offpath.components.training import Training
-from offpath.landmarks import Corners
-from offpath.regions import Mixture, Role
+from offpath.geometry.landmarks import Corners
+from offpath.geometry.regions import Mixture, Role
 
 
 class SceneLearner(Component):

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from offpath.components.base import Learned
-from offpath.frame import Frame
-from offpath.itineraries import Itineraries
-from offpath.paths import Paths
-from offpath.regions import Regions
-from offpath.transition_table import TransitionTable
+from offpath.geometry.frame import Frame
+from offpath.geometry.itineraries import Itineraries
+from offpath.geometry.paths import Paths
+from offpath.geometry.regions import Regions
+from offpath.geometry.transition_table import TransitionTable
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from offpath.components.base import Component
 from offpath.components.training import Training
-from offpath.itineraries import Itineraries
-from offpath.transition_table import TransitionTable
+from offpath.geometry.itineraries import Itineraries
+from offpath.geometry.transition_table import TransitionTable
 
 
 class TransitionModel(Component):

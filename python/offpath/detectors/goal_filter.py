@@ -9,10 +9,10 @@ from offpath.arrays import Floats, Ints
 from offpath.components.base import Learned
 from offpath.components.detector import Detector, Finding
 from offpath.components.training import Training
-from offpath.itineraries import Itineraries
-from offpath.landmarks import STILL
-from offpath.regions import Regions
-from offpath.transition_table import TransitionTable
+from offpath.geometry.itineraries import Itineraries
+from offpath.geometry.landmarks import STILL
+from offpath.geometry.regions import Regions
+from offpath.geometry.transition_table import TransitionTable
 
 # These three agree with cpp/src/detectors/goal_filter.cpp.
 PARTICLE_MULTIPLE = 16
@@ -64,7 +64,7 @@ class GoalFilter(Detector):
     """Whether agents set out from the likeliest entry region, or join the segments that pass by."""
     pauses: bool = True
     """Whether agents wait while the track stands still."""
-    lost: PositiveFloat | Literal[False] = 4
+    lost: PositiveFloat | Literal[False] = 4.0
     """Seed the cloud anew when the nearest agent is this many standard deviations away."""
     allowance: PositiveFloat | Literal[False] = 0.25
     """Add up each tick's distance in excess of this. With false, each tick stands alone."""

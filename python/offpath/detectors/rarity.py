@@ -18,7 +18,7 @@ from offpath.components.base import Learned
 from offpath.components.detector import Detector, Finding, Runtime
 from offpath.components.training import Training
 from offpath.detectors.gait import Gait
-from offpath.grid import Grid
+from offpath.geometry.grid import Grid
 
 Measure = Callable[[Records, Ints, Gait], Floats]
 

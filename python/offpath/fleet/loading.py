@@ -17,7 +17,7 @@ from offpath.live.plan import Scene, file_name
 from offpath.pipeline.documents import read_document
 from offpath.pipeline.loading import load_pipeline, presets
 from offpath.pipeline.validation import validate
-from offpath.registry import Registry
+from offpath.plugins.registry import Registry
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from offpath.fleet.workers import ClusterWorkers, LocalWorkers
 from offpath.io.formats import Formats
 from offpath.io.source import Source
 from offpath.pipeline.loading import load_pipeline
-from offpath.registry import Registry
+from offpath.plugins.registry import Registry
 from offpath.settings import InputSettings
 
 

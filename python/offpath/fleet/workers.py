@@ -11,7 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import get_context, parent_process
 from typing import Any
 
-from offpath.compiled import thread_count
+from offpath.engine.compiled import thread_count
 from offpath.errors import InputError, OffpathWarning
 from offpath.fleet.jobs import Job, Outcome
 

@@ -9,15 +9,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from offpath.blame import failure
 from offpath.errors import InputError, PluginError
 from offpath.io.delimited import TableReader
 from offpath.io.reader import Reader
 from offpath.io.rows import Rows
 from offpath.io.source import InputFile, Source, listed
+from offpath.plugins.blame import failure
 
 if TYPE_CHECKING:
-    from offpath.registry import Registry
+    from offpath.plugins.registry import Registry
 
 _ALIASES = {"tsv": "csv", "supervision": None, "jsonl": "json", "ucy": "eth"}
 _BESIDE_TRACKS = {".jpg", ".jpeg", ".png", ".mp4", ".avi", ".mov", ".mkv", ".ini", ".md", ".yaml"}
@@ -99,7 +99,7 @@ class Formats:
 
     @cached_property
     def _registry(self) -> "Registry":
-        from offpath.registry import Registry
+        from offpath.plugins.registry import Registry
 
         return self._given or Registry()
 

@@ -20,7 +20,7 @@ from offpath.settings import ATTRIBUTES, InputSettings
 from offpath.tracks import Tracks
 
 if TYPE_CHECKING:
-    from offpath.registry import Registry
+    from offpath.plugins.registry import Registry
 
 
 def read_tracks(

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from offpath import __version__, _core
 from offpath.arrays import Flags
-from offpath.compiled import Components, Document, Trace, compile_model, thread_count
 from offpath.components.training import Training
+from offpath.engine.compiled import Components, Document, Trace, compile_model, thread_count
 from offpath.errors import InputError, OffpathWarning
 from offpath.io import read_tracks
 from offpath.learning.calibration import HeldOut, calibrate, folds
@@ -24,8 +24,8 @@ from offpath.learning.summary import check_forwards, summarise
 from offpath.model import Model, checked_rate
 from offpath.pipeline.loading import PipelineSource, load_pipeline
 from offpath.pipeline.schema import Pipeline
+from offpath.plugins.registry import Registry
 from offpath.progress import Advance, progress_bar
-from offpath.registry import Registry
 from offpath.settings import InputSettings
 from offpath.tracks import Tracks
 

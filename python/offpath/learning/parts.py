@@ -7,18 +7,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from offpath.blame import failure, own_line
-from offpath.compiled import Document
 from offpath.components.base import Component, Learned
 from offpath.components.training import Training
+from offpath.engine.compiled import Document
+from offpath.engine.runtime import Running
 from offpath.errors import InputError, PluginError
-from offpath.itineraries import Itineraries
-from offpath.landmarks import Landmarks
+from offpath.geometry.itineraries import Itineraries
+from offpath.geometry.landmarks import Landmarks
+from offpath.geometry.regions import Mixture, Regions, Role
+from offpath.geometry.transition_table import TransitionTable
 from offpath.pipeline.schema import Pipeline
-from offpath.regions import Mixture, Regions, Role
-from offpath.registry import Registry
-from offpath.runtime import Running
-from offpath.transition_table import TransitionTable
+from offpath.plugins.blame import failure, own_line
+from offpath.plugins.registry import Registry
 
 LEAST_STOPS = 8  # fewer make no stopping region
 

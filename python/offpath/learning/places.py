@@ -9,10 +9,10 @@ from scipy.ndimage import gaussian_filter
 
 from offpath import _core
 from offpath.arrays import Floats, Ints
-from offpath.compiled import Document
-from offpath.frame import Frame
-from offpath.paths import Paths
-from offpath.regions import Regions, Role
+from offpath.engine.compiled import Document
+from offpath.geometry.frame import Frame
+from offpath.geometry.paths import Paths
+from offpath.geometry.regions import Regions, Role
 
 SPAN = 1.2  # scene units under the cells, as in the C++
 CELLS = 12

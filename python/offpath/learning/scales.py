@@ -5,7 +5,7 @@ import numpy as np
 from offpath import _core
 from offpath.arrays import Floats
 from offpath.errors import InputError
-from offpath.frame import Frame
+from offpath.geometry.frame import Frame
 from offpath.learning.ground import ground_matrix
 from offpath.pipeline.schema import Pipeline
 from offpath.settings import InputSettings

@@ -7,14 +7,14 @@ from scipy.spatial.distance import cdist
 
 from offpath import _core
 from offpath.arrays import Floats, Ints
-from offpath.compiled import Document
+from offpath.engine.compiled import Document
+from offpath.engine.packing import pack
+from offpath.evaluation.rate_check import check_rates
+from offpath.geometry.paths import Paths
+from offpath.geometry.regions import Regions, Role
 from offpath.learning.calibration import HeldOut, calibrate
 from offpath.learning.parts import Parts
-from offpath.packing import pack
-from offpath.paths import Paths
 from offpath.pipeline.schema import Alerts
-from offpath.rate_check import check_rates
-from offpath.regions import Regions, Role
 from offpath.tracks import Tracks
 
 SAMPLE_PATHS, SHAPE_POINTS = 500, 24

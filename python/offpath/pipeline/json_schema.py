@@ -12,7 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from offpath import Classifier, Detector, Preprocessor, SceneLearner, Selector, TransitionModel
 from offpath.components.base import Component
 from offpath.pipeline.schema import Pipeline
-from offpath.registry import Registry
+from offpath.plugins.registry import Registry
 
 Schema: TypeAlias = dict[str, Any]
 

@@ -9,7 +9,7 @@ from offpath.files import StrPath
 from offpath.pipeline.documents import Document, Keys, read_document
 from offpath.pipeline.schema import Pipeline
 from offpath.pipeline.validation import validate
-from offpath.registry import Registry
+from offpath.plugins.registry import Registry
 
 PipelineSource: TypeAlias = StrPath | Mapping[str, Any] | Pipeline
 

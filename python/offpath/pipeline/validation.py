@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 from offpath.components.base import Component
 from offpath.errors import InputError, PluginError, suggest
 from offpath.pipeline.documents import Document, Keys
-from offpath.registry import Registry
+from offpath.plugins.registry import Registry
 
 Schema = TypeVar("Schema", bound=BaseModel)
 

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from offpath.compiled import Document
-from offpath.rate_check import check_rates
+from offpath.engine.compiled import Document
+from offpath.evaluation.rate_check import check_rates
 from offpath.results import Results
 from offpath.tracks import Tracks
 
 if TYPE_CHECKING:
-    from offpath.evaluation import Detection
+    from offpath.evaluation.measures import Detection
     from offpath.model import Model
 
 ROC_CELLS = 1000  # along each axis; finer steps of the curve cannot be seen
@@ -31,7 +31,7 @@ def truth_checks(model: "Model", tracks: Tracks, results: Results) -> Document:
     """What the tracks' own truth and labels show."""
     if not {"truth", "label"} & set(tracks.attributes):
         return {}
-    from offpath.evaluation import evaluate, known_normal  # scikit-learn is slow to import
+    from offpath.evaluation.measures import evaluate, known_normal  # scikit-learn is slow to import
 
     evaluation, checks = evaluate(results, tracks), {}
     p_values = results["p_value"][known_normal(tracks)]

@@ -14,7 +14,7 @@ import numpy as np
 
 from offpath import __version__, _core
 from offpath.arrays import Floats
-from offpath.compiled import Document
+from offpath.engine.compiled import Document
 from offpath.mismatch import mismatch
 from offpath.overview import overview
 from offpath.report.checks import model_checks, truth_checks

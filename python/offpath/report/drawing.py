@@ -11,7 +11,7 @@ from offpath import _core
 from offpath.arrays import Floats
 from offpath.errors import InputError
 from offpath.files import StrPath
-from offpath.regions import Role
+from offpath.geometry.regions import Role
 from offpath.report.view import View
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import jinja2
 
-from offpath.compiled import Document
+from offpath.engine.compiled import Document
 from offpath.errors import InputError, OffpathWarning
 from offpath.files import StrPath, replacing
 from offpath.report.contents import contents

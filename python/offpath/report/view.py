@@ -11,7 +11,7 @@ from offpath import _core
 from offpath.arrays import Floats
 from offpath.errors import InputError
 from offpath.files import StrPath
-from offpath.frame import Frame
+from offpath.geometry.frame import Frame
 
 MARGIN = 0.05  # scene units
 LONGEST_SIDE = 1920  # pixels; a larger still is shrunk

@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from offpath.errors import InputError
-from offpath.registry import HOOKS, Registry, words
+from offpath.plugins.registry import HOOKS, Registry, words
 
 HEADER = "include/offpath/plugin.h"
 

@@ -10,7 +10,7 @@ from offpath.arrays import Floats, Ints
 from offpath.components.scene_learner import SceneLearner
 from offpath.components.selector import Candidate, Group, Selector
 from offpath.components.training import Training
-from offpath.regions import Mixture, Role
+from offpath.geometry.regions import Mixture, Role
 from offpath.selectors.criteria import Bic
 
 POINTS_FOR_A_REGION = 4

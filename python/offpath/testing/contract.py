@@ -13,7 +13,7 @@ from offpath.components.detector import Detector
 from offpath.errors import OffpathWarning
 from offpath.learning.fitting import fit
 from offpath.model import Model
-from offpath.registry import Registry
+from offpath.plugins.registry import Registry
 from offpath.tracks import Tracks
 
 SMALL_SCENE = {"use": "gmm_regions", "max_regions": 5}

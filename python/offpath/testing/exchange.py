@@ -17,7 +17,7 @@ from offpath.files import StrPath
 from offpath.io import InputFile, Reader, read_tracks
 from offpath.learning.fitting import fit
 from offpath.monitor import Event
-from offpath.registry import Registry
+from offpath.plugins.registry import Registry
 from offpath.testing.contract import Contract, lobby_tracks, require
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from offpath.arrays import Floats, offsets_of
-from offpath.frame import Frame
+from offpath.geometry.frame import Frame
 from offpath.tracks import Tracks
 
 Walks = Mapping[str, Floats]

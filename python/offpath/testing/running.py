@@ -11,8 +11,8 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 
 from offpath.arrays import Floats, owners
-from offpath.compiled import Trace
-from offpath.evaluation import column
+from offpath.engine.compiled import Trace
+from offpath.evaluation.measures import column
 from offpath.model import Model
 from offpath.testing import probes
 from offpath.testing.contract import SMALL_SCENE, FittedContract, Idle, require

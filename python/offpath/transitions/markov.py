@@ -7,8 +7,8 @@ from pydantic import Field
 
 from offpath.components.training import Training
 from offpath.components.transition_model import TransitionModel
-from offpath.itineraries import Itineraries
-from offpath.transition_table import Context, TransitionTable
+from offpath.geometry.itineraries import Itineraries
+from offpath.geometry.transition_table import Context, TransitionTable
 
 
 class Markov(TransitionModel):

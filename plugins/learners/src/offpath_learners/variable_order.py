@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from pydantic import Field, NonNegativeFloat
 
 import offpath
-from offpath.transition_table import Context
+from offpath.geometry.transition_table import Context
 
 
 class VariableOrder(offpath.TransitionModel):

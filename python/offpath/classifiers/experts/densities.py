@@ -6,7 +6,7 @@ from offpath import _core
 from offpath.arrays import Floats
 from offpath.classifiers.cuts import STAGES, WHOLE, Cuts
 from offpath.components.base import Learned
-from offpath.grid import Grid
+from offpath.geometry.grid import Grid
 
 FREEDOM = 5  # of the Student-t densities
 POOLED_TRACKS = 2  # how many tracks of its own the other classes' covariance is worth to a class

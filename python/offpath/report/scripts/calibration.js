@@ -1,6 +1,6 @@
 // The false-alarm rate that is asked for, against the rate that normal tracks give.
 
-/** `check` is what offpath/rate_check.py gives. */
+/** `check` is what offpath/evaluation/rate_check.py gives. */
 function rateCard(title, note, check) {
   if (!check) return null;
   const rows = check.rates.map((rate, i) => {

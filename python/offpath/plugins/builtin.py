@@ -1,6 +1,6 @@
 """offpath's own components, registered as any plugin's are."""
 
-from offpath.hooks import Register, hookimpl
+from offpath.plugins.hooks import Register, hookimpl
 
 
 @hookimpl

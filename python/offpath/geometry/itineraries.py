@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from offpath.arrays import Floats, Ints
-from offpath.landmarks import Landmarks
-from offpath.paths import Paths
-from offpath.regions import Regions, Role
+from offpath.geometry.landmarks import Landmarks
+from offpath.geometry.paths import Paths
+from offpath.geometry.regions import Regions, Role
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from offpath.arrays import Floats, Ints, offsets_of
 from offpath.errors import InputError
-from offpath.itineraries import Itineraries
-from offpath.regions import Role
+from offpath.geometry.itineraries import Itineraries
+from offpath.geometry.regions import Role
 
 Context: TypeAlias = tuple[int, ...]
 """The regions that an agent remembers. The last is its goal, and the one before its origin."""

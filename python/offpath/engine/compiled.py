@@ -10,14 +10,14 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import Floats, Ints, Records, offsets_of
+from offpath.engine.packing import pack
 from offpath.errors import InputError, OffpathWarning, PluginError
-from offpath.packing import pack
-from offpath.paths import TICK, Paths
+from offpath.geometry.paths import TICK, Paths
 from offpath.tracks import Tracks
 
 if TYPE_CHECKING:
-    from offpath.registry import Registry
-    from offpath.runtime import Running
+    from offpath.engine.runtime import Running
+    from offpath.plugins.registry import Registry
 
 Document: TypeAlias = dict[str, Any]
 Components: TypeAlias = "Mapping[tuple[str, str], Running]"
@@ -63,7 +63,7 @@ def find_components(document: Document, registry: "Registry | None") -> Componen
         return {}
     from offpath.pipeline.documents import Document as Settings
     from offpath.pipeline.validation import validate
-    from offpath.registry import Registry
+    from offpath.plugins.registry import Registry
 
     registry, components = registry or Registry(), {}
     for role, entry in needed:
@@ -89,7 +89,7 @@ def compile_model(
     by_name = {(role, entry["name"]): entry for role, entry in entries(document)}
 
     def bind(role: str, name: str) -> object:
-        from offpath import runtime
+        from offpath.engine import runtime
 
         if role == "library":
             return runtime.library_of(components["detector", name])

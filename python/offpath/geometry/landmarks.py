@@ -6,8 +6,8 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import Floats, Ints
-from offpath.paths import Paths
-from offpath.regions import Role
+from offpath.geometry.paths import Paths
+from offpath.geometry.regions import Role
 
 STILL = 0.15  # of the usual speed
 SHORTEST_STOP = 2  # ticks

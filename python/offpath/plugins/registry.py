@@ -8,9 +8,10 @@ from typing import Any
 
 import pluggy
 
-from offpath import __version__, builtin, hooks
-from offpath.blame import failure
+from offpath import __version__
 from offpath.errors import PluginError, suggest
+from offpath.plugins import builtin, hooks
+from offpath.plugins.blame import failure
 
 HOOKS = {
     "preprocessor": "register_components",

@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from offpath.arrays import Records
-from offpath.blame import failure
 from offpath.components.base import Learned
 from offpath.components.classifier import Classifier
 from offpath.components.detector import MOST_FIGURES, Detector, Evidence
 from offpath.components.preprocessor import Preprocessor
 from offpath.errors import PluginError
-from offpath.paths import TICK
+from offpath.geometry.paths import TICK
+from offpath.plugins.blame import failure
 
 # These two have the layouts of offpath_evidence and Cleaned.
 EVIDENCE = np.dtype(

@@ -8,7 +8,7 @@ from offpath.errors import InputError
 from offpath.files import StrPath, replacing
 
 if TYPE_CHECKING:
-    from offpath.evaluation import Detection
+    from offpath.evaluation.measures import Detection
 
 FORMATS = (".png", ".svg", ".pdf")
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from offpath.arrays import Flags, Ints
 from offpath.errors import InputError
-from offpath.evaluation import (
+from offpath.evaluation.measures import (
     NOTHING_KNOWN,
     Evaluation,
     column,
@@ -23,8 +23,8 @@ from offpath.evaluation import (
 from offpath.io import read_tracks
 from offpath.learning.fitting import fit
 from offpath.pipeline.loading import PipelineSource, load_pipeline
+from offpath.plugins.registry import Registry
 from offpath.progress import progress_bar
-from offpath.registry import Registry
 from offpath.results import Results
 from offpath.tracks import Tracks
 

@@ -1,0 +1,1 @@
+"""Between a model's document, its file and the C++ core."""

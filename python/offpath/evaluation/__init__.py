@@ -1,0 +1,1 @@
+"""Holding models against what is known of the tracks."""

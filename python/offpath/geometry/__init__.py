@@ -1,0 +1,1 @@
+"""A scene's scales and regions, and tracks as they lie in it."""

@@ -1,0 +1,1 @@
+"""Finding components by name, and naming the one that failed."""
