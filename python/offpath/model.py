@@ -25,8 +25,8 @@ from offpath.geometry.frame import Frame
 from offpath.geometry.regions import Regions
 from offpath.mismatch import warn_of_mismatch
 from offpath.monitor import Monitor
+from offpath.overview import MAX_ALERTS
 from offpath.progress import progress_bar
-from offpath.report import MAX_ALERTS
 from offpath.results import Results
 from offpath.settings import InputSettings
 from offpath.tracks import Tracks

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from offpath.model import Model
 
+MAX_ALERTS = 2000  # that a report lists unless told otherwise; each takes 1 to 7 KB
+
 
 def promise(model: "Model") -> str:
     """The false-alarm rate, and what it comes to at the training tracks' traffic."""
