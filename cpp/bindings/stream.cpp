@@ -68,13 +68,14 @@ class BoundParser final : RowListener {
 
 void bind_parser(py::module_& module) {
   py::class_<BoundParser>(module, "RowParser")
-      .def(py::init([](const Model* model, const Mapping& columns) {
+      .def(py::init([](const Model* model, const Mapping& columns, bool frames_first) {
              StreamSettings settings;
              if (model) settings = StreamSettings(model->file->root());
              for (const auto& [role, name] : columns) settings.columns[role] = name;
+             settings.frames_first = frames_first;
              return std::make_unique<BoundParser>(std::move(settings));
            }),
-           "model"_a = py::none(), "columns"_a = Mapping())
+           "model"_a = py::none(), "columns"_a = Mapping(), "frames_first"_a = false)
       .def("feed",
            [](BoundParser& self, std::string_view bytes) {
              self.parser.feed(bytes);

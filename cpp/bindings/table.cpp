@@ -75,9 +75,11 @@ void bind_layout(py::module_& module) {
   using Names = std::vector<std::string_view>;
   using Mapping = decltype(StreamSettings::columns);
   py::class_<Layout>(module, "ColumnLayout")
-      .def(py::init([](const std::vector<std::string>& names, Mapping mapping, bool geographic) {
+      .def(py::init([](const std::vector<std::string>& names, Mapping mapping, bool geographic,
+                       bool frames_first) {
         StreamSettings settings;
         settings.columns = std::move(mapping), settings.geographic = geographic;
+        settings.frames_first = frames_first;
         return Layout(Names(names.begin(), names.end()), settings);
       }))
       .def_property_readonly("found",

@@ -3,6 +3,7 @@
 Rows of all tracks lie end to end, and track i owns rows `offsets[i]:offsets[i + 1]`.
 """
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +18,14 @@ Records: TypeAlias = NDArray[Any]  # a structured array
 
 def offsets_of(lengths: Ints) -> NDArray[np.int64]:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+
+
+def box_edges(roles: Sequence[str], boxes: Floats) -> Floats:
+    """Left, top, right and bottom, from four columns that may instead give a centre or a size."""
+    first, second = boxes[:, :2], boxes[:, 2:]
+    if "center_x" in roles:
+        return np.hstack([first - second / 2, first + second / 2])
+    return np.hstack([first, first + second]) if "width" in roles else boxes
 
 
 def owners(offsets: Ints) -> Ints:

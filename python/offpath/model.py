@@ -1,5 +1,6 @@
 """A fitted model: immutable, and all that scoring and monitoring need."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -18,7 +19,7 @@ from offpath.engine.compiled import (
     thread_count,
 )
 from offpath.engine.packing import pack, unpack
-from offpath.errors import InputError, ModelError, PluginError
+from offpath.errors import InputError, ModelError, OffpathWarning, PluginError
 from offpath.feedback import VerdictLike, adapt
 from offpath.files import StrPath, replacing
 from offpath.geometry.frame import Frame
@@ -28,7 +29,7 @@ from offpath.monitor import Monitor
 from offpath.overview import MAX_ALERTS
 from offpath.progress import progress_bar
 from offpath.results import Results
-from offpath.settings import InputSettings
+from offpath.settings import FRAME_RATE_UNUSED, InputSettings
 from offpath.tracks import Tracks
 
 if TYPE_CHECKING:
@@ -215,6 +216,9 @@ class Model:
             self.core, _rate_or_zero(false_alarm_rate), timeout or 0, max_tracks, not strict
         )
         fitted_rate = (self.document["alerts"] or {}).get("fitted_rate")
+        if fps and self.frame.time_unit == "frames":
+            warnings.warn(f"{FRAME_RATE_UNUSED}.", OffpathWarning, stacklevel=2)
+            fps = None
         settings = replace(self.settings, fps=self.frame.fps if fps is None else fps)
         return Monitor(core, camera, self.frame, settings, fitted_rate)
 

@@ -20,6 +20,10 @@ COORDINATES = (
 )
 ROLES = ("track_id", "t", "date", "frame", *COORDINATES, *ATTRIBUTES)
 """What a column can be to offpath."""
+FRAME_RATE_UNUSED = (
+    "the model was fitted with no frame rate, so times stay frame numbers. For seconds, fit it "
+    "with --fps"
+)
 
 
 @dataclass(frozen=True)

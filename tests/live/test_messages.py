@@ -9,11 +9,13 @@ from hypothesis import strategies as st
 from live.vendors import deepstream, frigate
 from offpath import _core
 from offpath.live.decoding import LARGEST_MESSAGE, ByteStream, Messages
+from offpath.live.tables import ObjectRows
 from offpath.live.troubles import Troubles
+from offpath.settings import InputSettings
 
 
 def decoder(fps=None):
-    return Messages(_core.RowParser, {None: fps}, Troubles())
+    return Messages(_core.RowParser, ObjectRows(InputSettings()), {None: fps}, Troubles())
 
 
 def rows(batches):

@@ -19,6 +19,7 @@ StreamSettings settings_for(const Model& model, const WatchOptions& options) {
   for (const auto& [role, name] : options.columns) settings.columns[role] = name;
   if (!options.camera.empty()) settings.camera = options.camera;
   if (!options.object_classes.empty()) settings.object_classes = options.object_classes;
+  settings.frames_first = options.fps != 0;
   return settings;
 }
 
@@ -34,7 +35,7 @@ CsvWatch::CsvWatch(std::shared_ptr<const Model> model, const WatchOptions& optio
       writer_(*model_) {
   if (options.fps != 0 && !(options.fps > 1e-30 && options.fps < 1e30))
     throw InputError("fps is a number of frames a second, above 0.");
-  if (options.fps != 0) frame_.fps = options.fps;
+  if (options.fps != 0 && frame_.time_unit != "frames") frame_.fps = options.fps;
   frame_.anchor = options.anchor.value_or(frame_.anchor);
   Monitor(model_, options_);  // bad options are refused now, and not at the first row
   ids_.reserve(kIdBytes);

@@ -159,7 +159,9 @@ Layout::Layout(std::span<const std::string_view> header, const StreamSettings& s
     }
     return best;
   };
-  Roles read = choose({{kTime}, {kFrame}, {kDate}});
+  Roles read = settings.frames_first && has(kFrame) && !mapped[kTime]
+                   ? Roles{kFrame}
+                   : choose({{kTime}, {kFrame}, {kDate}});
   position = choose({settings.geographic ? Roles{kLon, kLat} : Roles{kX, kY},
                      {kX, kY},
                      {kLeft, kTop, kRight, kBottom},

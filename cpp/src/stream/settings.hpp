@@ -13,7 +13,8 @@ struct StreamSettings {
 
   std::map<std::string, std::string, std::less<>> columns;  // by role; "" ignores that column
   bool geographic = false;
-  char decimal_mark = 0;  // for numbers such as 1,234; 0 if unknown
+  bool frames_first = false;  // a frame rate was given, so frame numbers come before a time
+  char decimal_mark = 0;      // for numbers such as 1,234; 0 if unknown
   std::string date_order, time_zone;
   std::string camera;                       // the only one to watch, unless empty
   std::vector<std::string> object_classes;  // the only ones to watch, unless empty

@@ -14,14 +14,10 @@ class Layout:
     def __init__(self, names: Sequence[str], source: Source) -> None:
         self._names, self._source = list(names), source
         mapping, geographic = dict(source.settings.columns), source.settings.geographic
-        known = _core.ColumnLayout(self._names, mapping, geographic)
+        known = _core.ColumnLayout(self._names, mapping, geographic, "fps" in source.given)
         self.found = known.found
         """The table's name for each role that it has a column for."""
         self._absent = {r: n for r, n in mapping.items() if n and r not in known.mapped}
-        if "fps" in source.given and "frame" in self.found:
-            mapping = {**mapping, "frame": self.found["frame"]}
-            known = _core.ColumnLayout(self._names, mapping, geographic)
-
         self.problem = known.problem
         """Why rows cannot be read by these names, or "" if they can."""
         self.time, self.per_second = known.time, known.per_second

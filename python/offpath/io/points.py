@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from offpath import _core
-from offpath.arrays import Floats
+from offpath.arrays import Floats, box_edges
 from offpath.errors import InputError
 from offpath.io.columns import Layout
 from offpath.io.numerals import completed, find_decimal_mark, is_number, read_number
 from offpath.io.rows import BadCell, Coded, Parsed, Rows, coded, length, parsed, take
 from offpath.io.source import Source, quoted
-from offpath.settings import InputSettings
+from offpath.settings import FRAME_RATE_UNUSED, InputSettings
 
 if TYPE_CHECKING:
     from offpath.io.dates import Calendar
@@ -123,7 +123,11 @@ class PointReader:
     def _frames(self, piece: Piece) -> Floats:
         source, stated = self._source, piece.rows.fps
         fps = source.settings.fps if "fps" in source.given else stated or source.settings.fps
-        if "fps" not in self._found and source.settings.fps not in (None, fps):
+        if source.settings.time_unit == "frames" and "time_unit" not in source.given:
+            if fps and "fps" not in self._found:
+                source.note(FRAME_RATE_UNUSED)
+            fps = None
+        elif "fps" not in self._found and source.settings.fps not in (None, fps):
             source.note(f"read at its own {fps:g} frames a second, not {source.settings.fps:g}")
         self._found |= {"fps": fps, "time_unit": "s" if fps else "frames"}
         if "fps" in source.given and "t" in piece.layout.found:  # later files must choose alike
@@ -202,11 +206,8 @@ class PointReader:
                 f"{names['right']} is left of {names['left']}. If it is a width, give --column "
                 f"width={names['right']} --column height={names['bottom']}.",
             )
-        if "center_x" in roles:
-            a, b, c, d = a - c / 2, b - d / 2, a + c / 2, b + d / 2
-        elif "width" in roles:
-            c, d = a + c, b + d
-        xy = _core.anchor_points(np.column_stack([a, b, c, d]), self._source.settings.anchor)
+        boxes = box_edges(roles, np.column_stack([a, b, c, d]))
+        xy = _core.anchor_points(boxes, self._source.settings.anchor)
         return xy[:, 0], xy[:, 1]
 
     def _find_distance_unit(self, piece: Piece, x: Floats, y: Floats) -> None:

@@ -9,7 +9,7 @@ from offpath.errors import InputError
 from offpath.live.batch import Batch
 from offpath.live.deepstream import DeepStream, Rates
 from offpath.live.frigate import Frigate
-from offpath.live.tables import from_objects, from_parser
+from offpath.live.tables import ObjectRows, from_parser
 from offpath.live.troubles import Troubles
 
 LARGEST_MESSAGE = 1 << 20  # bytes
@@ -34,9 +34,13 @@ class Messages:
     """Whole messages, of JSON or CSV. A bad one is counted and logged, and changes nothing."""
 
     def __init__(
-        self, new_parser: Callable[[], _core.RowParser], fps: Rates, troubles: Troubles
+        self,
+        new_parser: Callable[[], _core.RowParser],
+        objects: ObjectRows,
+        fps: Rates,
+        troubles: Troubles,
     ) -> None:
-        self.new_parser, self.troubles = new_parser, troubles
+        self.new_parser, self.objects, self.troubles = new_parser, objects, troubles
         self._frigate, self._deepstream = Frigate(), DeepStream(fps)
         self._parsers: dict[str, _core.RowParser] = {}
 
@@ -70,7 +74,7 @@ class Messages:
             return self._frigate.decode(values[0], now)
         if len(values) == 1 and "objects" in values[0]:
             return self._deepstream.decode(values[0])
-        return from_objects(values)
+        return self.objects.decode(values)
 
     def _csv(self, topic: str, payload: bytes) -> list[Batch]:
         """A header holds for the later messages of its topic."""

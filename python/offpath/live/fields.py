@@ -31,14 +31,20 @@ def numbers_of(values: list[Any], width: int, field: str) -> Floats:
     return array
 
 
-def seconds_of(value: Any, field: str) -> float:
-    """A number, or an ISO date, which is in UTC unless it says otherwise."""
+def seconds_of(value: Any, field: str, zone: str | None = None, per_second: float = 1) -> float:
+    """A number, or an ISO date, which is in UTC unless it says otherwise.
+
+    As in CSV, a date must have an offset if the model's files were read in another `zone`.
+    """
+    problem = "neither a number nor an ISO date"
     try:
         if isinstance(value, str) and ":" in value:
             moment = datetime.fromisoformat(value)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        if abs(seconds := float(value)) < LARGEST:
+            if moment.tzinfo or zone in (None, "UTC"):
+                return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            problem = "and a stream knows no time zones. Add the offset, as in +01:00"
+        elif abs(seconds := float(value) / per_second) < LARGEST:
             return seconds
     except (TypeError, ValueError, OverflowError):
         pass
-    raise ValueError(f"{field} is {value!r:.40}, neither a number nor an ISO date")
+    raise ValueError(f"{field} is {value!r:.40}, {problem}")

@@ -12,6 +12,7 @@ from offpath.live.reloading import differ_only_in_threshold
 from offpath.live.troubles import Troubles, log
 from offpath.mismatch import StreamSample
 from offpath.model import Model
+from offpath.settings import FRAME_RATE_UNUSED
 
 BACKSTOP = 300.0  # seconds, where the source says when tracks end
 FAULT = b'{"event":"fault"'
@@ -63,11 +64,14 @@ class Lane:
         asked = asked if scene.rate_is_exact else model.moved_by_feedback(asked)
         self._monitor = _core.Monitor(model.core, asked or 0, self._timeout, scene.max_tracks, True)
         self._sample = StreamSample(model.frame)
+        if scene.fps and model.frame.time_unit == "frames":
+            self._complain(f"{FRAME_RATE_UNUSED}.")
         return lines
 
     def take(self, batch: Batch, now: float) -> bytes:
         scene, frame = self.scene, self._model and self._model.frame
-        fps = batch.frames and (scene.fps or (frame and frame.fps))
+        timed = batch.frames and not (frame and frame.time_unit == "frames")
+        fps = timed and (scene.fps or (frame and frame.fps))
         t = batch.t / fps if fps else batch.t
         xy: Floats = batch.places
         if xy.shape[1] == 4:

@@ -11,6 +11,7 @@ import numpy as np
 from offpath.errors import InputError, NoTracksError
 from offpath.live.batch import Batch
 from offpath.live.decoding import ByteStream, Messages, is_vendor_message
+from offpath.live.fields import name_of
 from offpath.live.plan import Scene
 from offpath.live.sources import CHUNK
 from offpath.live.troubles import Troubles
@@ -32,7 +33,9 @@ def replay(
         with Path(path).open("rb") as file:
             first = file.readline(CHUNK)
         if is_vendor_message(first):
-            for _ in _streamed(path, Messages(messages.new_parser, {}, _Unforgiving())):
+            for _ in _streamed(
+                path, Messages(messages.new_parser, messages.objects, {}, _Unforgiving())
+            ):
                 pass
             return _streamed(path, messages)
         # A file's track has the class that most of its rows give, which takes the whole file.
@@ -105,6 +108,11 @@ def _in_time_order(
     if not read:
         raise lacking[0]
     for scene, tracks in read:
+        try:
+            for name in tracks.ids.tolist():
+                name_of(name, "an id")
+        except ValueError as error:
+            raise InputError(f'{path}: {error}. "offpath score" takes ids of any length.') from None
         if "camera" not in tracks.attributes and len({s.camera for s, _ in scenes}) > 1:
             raise InputError(f"{path} has no camera column. Say whose it is with --cameras NAME.")
         if "object_class" not in tracks.attributes and scene.group:

@@ -5,6 +5,7 @@ import signal
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -16,8 +17,10 @@ from offpath.live.delivery import PATIENCE, Delivery
 from offpath.live.plan import Scene
 from offpath.live.replay import replay
 from offpath.live.sources import Feed, Inbox, Subscription, read_pipe
+from offpath.live.tables import ObjectRows
 from offpath.live.troubles import Troubles, log
 from offpath.live.watcher import Watcher
+from offpath.settings import InputSettings
 
 if TYPE_CHECKING:
     from offpath.components.sink import Sink
@@ -146,11 +149,14 @@ class Service:
         model = self._watcher.model_of(scenes[0]) if len(scenes) == 1 else None
         columns = dict(self._reading.get("columns", {}))
         rates = {scene.camera: scene.fps for scene in scenes}
+        frames_first = "fps" in self._reading
+        stored = model.settings if model else InputSettings()
+        objects = ObjectRows(replace(stored, columns={**stored.columns, **columns}), frames_first)
 
         def new_parser() -> _core.RowParser:
-            return _core.RowParser(model.core if model else None, columns)
+            return _core.RowParser(model.core if model else None, columns, frames_first)
 
-        self._messages.append(Messages(new_parser, rates, self._troubles))
+        self._messages.append(Messages(new_parser, objects, rates, self._troubles))
         return self._messages[-1]
 
     def _emit(self, lines: bytes) -> None:
