@@ -103,3 +103,10 @@ def test_kalman_smoothing_is_the_textbook_filter():
         )
     last = model.trace(offpath.Tracks.from_arrays([0] * 6, t, seen)).ticks["xy"][-1:]
     np.testing.assert_allclose(model.frame.to_input(last)[0], state[0], atol=1e-3)
+
+
+def test_scales_that_no_model_can_hold_are_named():
+    with pytest.raises(offpath.InputError, match=r"clock\.tick is 1e-09"):
+        offpath.fit(crowd(), {**FILTER, "clock": {"tick": 1e-9}})
+    with pytest.raises(offpath.InputError, match=r"span .* in space"):
+        offpath.fit(replace(crowd(), xy=crowd().xy * 1e60), FILTER)

@@ -12,6 +12,7 @@ from offpath.settings import InputSettings
 from offpath.tracks import Tracks
 
 SAMPLE = 500_000  # points
+FINEST_TICK = 64  # ticks to a step, which is the most that one point brings
 
 
 def learn_frame(tracks: Tracks, settings: InputSettings, pipeline: Pipeline) -> Frame:
@@ -25,6 +26,16 @@ def learn_frame(tracks: Tracks, settings: InputSettings, pipeline: Pipeline) -> 
     tick = (
         step if clock.tick == "step" else clock.tick or max(step, duration / clock.ticks_per_track)
     )
+    if not all(1e-30 < size < 1e30 for size in (scale, step)):
+        raise InputError(
+            f"these tracks span {scale:.3g} in space, with a point every {step:.3g} in time. Give "
+            "them in units that bring both between 1e-30 and 1e30."
+        )
+    if tick < step / FINEST_TICK:
+        raise InputError(
+            f"clock.tick is {tick:g}, but these tracks have a point only every {step:.3g}. Give at "
+            f"least {step / FINEST_TICK:.3g}, or leave it out."
+        )
     return Frame(
         homography=homography,
         origin=(low + high) / 2,
