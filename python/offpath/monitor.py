@@ -2,7 +2,7 @@
 
 import threading
 import warnings
-from collections.abc import Iterable, Set
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from offpath.errors import InputError, OffpathWarning
 from offpath.feedback import VerdictLike, adapt
 from offpath.geometry.frame import Frame
 from offpath.mismatch import StreamSample
+from offpath.moments import time_of
 from offpath.results import Results
 from offpath.settings import InputSettings
 
@@ -60,7 +61,8 @@ class Monitor:
             update(ids, xy, frame=n)        a frame number in place of the time
             update(detections, frame=n)
 
-        `t` or `frame` may also have a value for each id. A frame with no ids lets time pass.
+        `t` is a number or a datetime. It, or `frame`, may also have a value for each id. A frame
+        with no ids lets time pass.
         """
         if frame is not None:
             if t is not None:
@@ -70,6 +72,8 @@ class Monitor:
             t = self._time_of(frame)
         if t is None or ids is None:
             raise InputError("give a time and tracks, as in update(t, ids, xy).")
+        if not isinstance(t, float | int):
+            t = _times(t, self._settings.time_zone)
         if xy is None:
             ids, xy = tracked_boxes(ids, self._settings.object_class)
         ids = _ids(ids)
@@ -89,7 +93,7 @@ class Monitor:
             )
         return frame
 
-    def end(self, ids: ArrayLike | Set[Any]) -> list[Event]:
+    def end(self, ids: ArrayLike | Iterable[Any]) -> list[Event]:
         """Ends these tracks now, without waiting for the timeout."""
         with self._lock:
             self._core.end(_ids(ids))
@@ -142,15 +146,26 @@ def _warn(complaint: str | None) -> None:
         warnings.warn(complaint, OffpathWarning, stacklevel=3)
 
 
+def _times(t: Any, zone: str | None) -> ArrayLike:
+    array = np.asarray(t)
+    if array.dtype.kind in "iuf":
+        return array
+    return np.reshape([time_of(moment, zone) for moment in array.flat], array.shape)
+
+
 def _ids(ids: Any) -> Ints | list[str]:
     array = np.asarray(ids)
     if array.dtype.kind in "iu":
         return array if array.ndim == 1 else array.ravel()
-    given = ids if isinstance(ids, Set) else np.asarray(ids, object).ravel().tolist()
+    if not array.ndim and array.dtype == object and isinstance(ids, Iterable):
+        ids = list(ids)  # a set, a mapping or a generator, which NumPy takes for one value
+    given = np.asarray(ids, object).ravel().tolist()
     return [i if type(i) is str else _spelt(i) for i in given]
 
 
 def _spelt(name: object) -> str:
     if name is None or name != name:
         raise InputError(f"a track's id is {name}. Leave out what the tracker has given no id.")
-    return str(int(name) if isinstance(name, float) and name.is_integer() else name)
+    if isinstance(name, bytes):
+        return name.decode()
+    return str(int(name) if isinstance(name, float | np.floating) and name.is_integer() else name)

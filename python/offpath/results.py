@@ -35,11 +35,12 @@ class Results:
     @overload
     def __getitem__(self, key: str) -> Records: ...
     @overload
-    def __getitem__(self, key: Ints | Flags | slice) -> "Results": ...
-    def __getitem__(self, key: str | Ints | Flags | slice) -> "Records | Results":
+    def __getitem__(self, key: int | Ints | Flags | slice) -> "Results": ...
+    def __getitem__(self, key: str | int | Ints | Flags | slice) -> "Records | Results":
         if isinstance(key, str):
             return self._columns[key]
-        return Results({name: column[key] for name, column in self._columns.items()})
+        rows = [key] if isinstance(key, int | np.integer) else key
+        return Results({name: column[rows] for name, column in self._columns.items()})
 
     def __repr__(self) -> str:
         return f"<Results: {len(self):,} tracks, {np.count_nonzero(self['unusual']):,} unusual>"

@@ -11,6 +11,7 @@ from offpath.engine.compiled import Document
 from offpath.errors import InputError, suggest
 from offpath.geometry.frame import Frame
 from offpath.geometry.regions import Regions
+from offpath.moments import Moment, time_of
 from offpath.results import Results
 from offpath.tracks import Tracks
 
@@ -31,9 +32,9 @@ class Query:
     label: str | Sequence[str] = ()
     kind: str | Sequence[str] = ()
     unusual: bool | None = None
-    since: float | None = None
-    """It was in view at or after this time."""
-    until: float | None = None
+    since: Moment | None = None
+    """It was in view at or after this `t` or date. A date with no zone is in the tracks' own."""
+    until: Moment | None = None
     """It was in view at or before this time."""
 
     def check(self, model: Document) -> None:
@@ -54,16 +55,16 @@ class Query:
 
     def may_match(self, model: Document, tracks: Tracks) -> Flags:
         """The filters that need no scores, so that only what passes them is scored."""
-        passed = np.ones(len(tracks), bool)
+        passed, zone = np.ones(len(tracks), bool), tracks.settings.time_zone
         if self.since is not None:
-            passed &= tracks.t[tracks.offsets[1:] - 1] >= self.since
+            passed &= tracks.t[tracks.offsets[1:] - 1] >= time_of(self.since, zone)
         if self.until is not None:
-            passed &= tracks.t[tracks.offsets[:-1]] <= self.until
-        if self.through:
+            passed &= tracks.t[tracks.offsets[:-1]] <= time_of(self.until, zone)
+        if through := _all(self.through):
             frame = Frame(**model["frame"])
             xy, owner = frame.to_scene(tracks.xy), owners(tracks.offsets)
             joined = (np.diff(owner) == 0) & (np.diff(tracks.t) <= frame.timeout)
-            for name in _all(self.through):
+            for name in through:
                 touched = [
                     _touches(outline, xy, joined) for outline in _outlines(model, frame, name)
                 ]
@@ -79,8 +80,8 @@ class Query:
             "kind": self._kinds(),
         }
         for column, values in wanted.items():
-            if values:
-                passed &= np.any([results[column] == value for value in _all(values)], axis=0)
+            if names := _all(values):
+                passed &= np.any([results[column] == name for name in names], axis=0)
         if self.unusual is not None:
             passed &= results["unusual"] == self.unusual
         return passed
@@ -89,8 +90,13 @@ class Query:
         return [kind.replace(" ", "_") for kind in _all(self.kind)]
 
 
-def _all(values: str | Iterable[str]) -> list[str]:
-    return [values] if isinstance(values, str) else list(values)
+def _all(values: Iterable[str] | int | None) -> list[str]:
+    """Names are text, so a label that was given as 3 is "3"."""
+    if values is None:
+        return []
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return list(map(str, values))
+    return [str(values)]
 
 
 def _outlines(model: Document, frame: Frame, name: str) -> list[Floats]:

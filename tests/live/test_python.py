@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from datetime import UTC, datetime
 from itertools import groupby
 from types import SimpleNamespace
 
@@ -52,6 +53,10 @@ def ultralytics(ids, xy, classes=None):
 FORMS = {
     "text ids": lambda m, n, ids, xy: m.update(n / 10, list(map(str, ids)), xy.tolist()),
     "float ids": lambda m, n, ids, xy: m.update(n / 10, ids.astype(np.float32), xy),
+    "float scalars": lambda m, n, ids, xy: m.update(n / 10, list(ids.astype(np.float32)), xy),
+    "byte ids": lambda m, n, ids, xy: m.update(n / 10, ids.astype(bytes), xy),
+    "datetime": lambda m, n, ids, xy: m.update(datetime.fromtimestamp(n / 10, UTC), ids, xy),
+    "datetime64": lambda m, n, ids, xy: m.update(np.full(len(ids), n * 10**8, "M8[ns]"), ids, xy),
     "boxes": lambda m, n, ids, xy: m.update(n / 10, ids, boxes(xy)),
     "unconfirmed": lambda m, n, ids, xy: m.update(n / 10, [*ids, -1], detections(ids, xy).xyxy),
     "frame": lambda m, n, ids, xy: m.update(ids, xy, frame=n),
@@ -82,7 +87,7 @@ def test_a_frame_with_no_tracks_lets_time_pass(lobby_model, nothing):
     assert [event.event for event in monitor.update(1000, *nothing)] == ["end"]
 
 
-@pytest.mark.parametrize("ids", [7, "7", [7, 9], {7}, {7: None}.keys()])
+@pytest.mark.parametrize("ids", [7, "7", [7, 9], {7}, {7: None}.keys(), {7: None}, iter([7])])
 def test_a_track_can_be_ended_at_once(lobby_model, ids):
     monitor = lobby_model.monitor()
     monitor.update(0, [7, 8], [[15, 1], [14, 1]])

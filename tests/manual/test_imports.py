@@ -7,7 +7,7 @@ SOURCE = Path(__file__).parents[2] / "python" / "offpath"
 # such as Model.report, imports it when it is called.
 LAYERS = [
     "_core arrays errors progress",
-    "files settings",
+    "files moments settings",
     "feedback tracks detections",
     "geometry results lobby",
     "engine.packing mismatch",

@@ -69,10 +69,17 @@ def test_the_goal_is_known_well_before_it_is_reached(lobby_model, lobby_morning)
         ({"kind": "off route"}, "2"),
         ({"unusual": False, "through": "wire"}, "0"),
         ({"since": 124, "until": 199}, "1"),
+        ({"since": "124", "until": "1970-01-01T01:03:19+01:00"}, "1"),
+        ({"since": np.datetime64(124, "s"), "origin": None, "through": None}, "12"),
     ],
 )
 def test_search_keeps_the_tracks_that_pass_every_filter(model, three, filters, found):
     assert "".join(model.search(three, **filters)["track_id"]) == found
+
+
+def test_a_searchs_dates_are_in_the_zone_of_the_tracks(model, three):
+    local = offpath.read_tracks(three.columns(), time_zone="Europe/Berlin")
+    assert "".join(model.search(local, since="1970-01-01 01:02:04")["track_id"]) == "12"
 
 
 def test_search_finds_an_activity(lobby_model, lobby_morning):
@@ -84,3 +91,7 @@ def test_search_finds_an_activity(lobby_model, lobby_morning):
 def test_a_misspelt_place_is_refused_and_not_left_to_match_nothing(model, three):
     with pytest.raises(offpath.InputError, match=r'no place named "gate 4". Did you mean "Gate 4"'):
         model.search(three, destination="gate 4")
+
+
+def test_one_row_of_results_is_a_table_too(model, three):
+    assert [row["track_id"] for row in model.score(three)[-1].rows()] == ["2"]

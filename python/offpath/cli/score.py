@@ -68,25 +68,6 @@ def score(jobs: int | None, **common: Any) -> None:
     write_results(lambda model, tracks: model.score(tracks, jobs, progress=True), **common)
 
 
-class Time(click.ParamType):  # type: ignore[type-arg]
-    name = "time"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        from contextlib import suppress
-        from datetime import UTC, datetime
-
-        with suppress(ValueError):
-            return float(value)
-        with suppress(ValueError):
-            moment = datetime.fromisoformat(value)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        return self.fail(
-            f'"{value}" is neither a value of t nor a date such as 2026-03-01T08:00+01:00.'
-        )
-
-
 @click.command()
 @model_argument
 @tracks_argument
@@ -96,10 +77,8 @@ class Time(click.ParamType):  # type: ignore[type-arg]
 @click.option("--label", multiple=True, help="Its activity.")
 @click.option("--kind", multiple=True, help="The kind of its alert, such as loitering.")
 @click.option("--unusual/--normal", default=None, help="Whether it alerted.")
-@click.option(
-    "--since", type=Time(), help="In view at or after this t or ISO date (UTC by default)."
-)
-@click.option("--until", type=Time(), help="In view at or before this t or ISO date.")
+@click.option("--since", metavar="TIME", help="In view at or after this t or ISO date.")
+@click.option("--until", metavar="TIME", help="In view at or before this t or ISO date.")
 @output_option
 @rate_option
 @jobs_option
