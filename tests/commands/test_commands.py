@@ -140,6 +140,10 @@ def test_bad_tracks_get_one_message_and_leave_the_output_alone(
         ("score morning.csv lobby.offpath -o out", "morning.csv: this is not an offpath model"),
         ("score lobby.offpath morning.csv -o morning.csv", "also an input"),
         ("evaluate lobby.offpath crowd.csv", "nothing to evaluate"),
+        ("evaluate lobby.offpath morning.csv --detection-rate nan", "nan is not a number"),
+        ("search lobby.offpath morning.csv --since nan -o out", "neither a value of t nor"),
+        (f"watch lobby.offpath morning.csv --max-tracks {10**30}", "not in the range"),
+        ("score lobby.offpath morning.csv -o /proc/out.csv", "/proc/out.csv: "),
         ("feedback lobby.offpath crowd.csv -o out", 'no "verdict" column'),
     ],
 )
@@ -149,6 +153,42 @@ def test_other_bad_input_gets_one_message(run, tmp_path, lobby_model, command, m
     (tmp_path / "out").write_text("old")
     assert message in run(command, 2).splitlines()[-1]
     assert (tmp_path / "out").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        ("score lobby.offpath morning.csv", 0),
+        ("watch lobby.offpath morning.csv", 0),
+        ("info lobby.offpath", 0),
+        ("evaluate lobby.offpath morning.csv --roc roc.csv", 141),
+    ],
+)
+def test_a_reader_that_leaves_early_ends_a_command_quietly(run, command, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = [sys.executable, "-m", "offpath", *command.split()]
+    done = subprocess.run(line, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (status, b"")
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
+def test_a_read_only_folder_is_refused_before_any_work(run, tmp_path):
+    (tmp_path / "locked").mkdir(0o555)
+    assert "read-only" in run("fit missing.csv -o locked/model", 2)
+
+
+def test_names_are_printed_in_any_encoding(run, lobby_model):
+    lobby_model.save("门厅.offpath")
+    line = [sys.executable, "-m", "offpath", "info", "门厅.offpath"]
+    western = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert b"\\u95e8" in subprocess.check_output(line, env=western)
+
+
+def test_a_file_can_be_recorded_with_no_model(run, lobby_morning):
+    run("watch --record saved.csv morning.csv")
+    assert len(offpath.read_tracks("saved.csv").t) == len(lobby_morning.t)
 
 
 def test_fit_draws_progress_on_a_terminal_and_keeps_it_off_standard_output(run):

@@ -1,9 +1,11 @@
 """The command line. A command imports what it needs when it runs, so that help comes at once."""
 
+import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
@@ -22,7 +24,17 @@ from offpath.cli.watch import watch
 from offpath.errors import InputError, OffpathWarning
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # the reader has all it wants, as in "offpath score ... | head"
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the last flush
+            has_files_to_write = ctx.invoked_subcommand in ("demo", "evaluate", "fleet")
+            return 141 if has_files_to_write else 0  # as a shell reports SIGPIPE
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="offpath")
 def commands() -> None:
     """Learn how a scene normally moves, then say which tracks are unusual and why.
@@ -49,6 +61,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 on success, and 2, with one message, for bad input."""
     # offpath runs its own threads, and starting a pool for each BLAS is most of a short command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label need not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("default", OffpathWarning)
         warnings.showwarning = lambda message, *_, **__: click.echo(f"note: {message}", err=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from offpath.cli.measures import print_classification, print_comparison, print_detection
-from offpath.cli.options import FILE, check_output, jobs_option, rate_option
+from offpath.cli.options import FILE, Number, check_output, jobs_option, rate_option
 from offpath.cli.reading import reading_options
 from offpath.errors import InputError
 
@@ -41,7 +41,7 @@ def _folds(context: click.Context, option: click.Parameter, text: str | None) ->
 @click.option("--plot", type=FILE, help="Draw the ROC curve as PNG, SVG or PDF.")
 @click.option(
     "--detection-rate",
-    type=click.FloatRange(0, 1, min_open=True),
+    type=Number(0, 1, min_open=True),
     metavar="D",
     help="Find the threshold that flags this share of the unusual tracks.",
 )

@@ -1,12 +1,18 @@
 """`offpath fit`."""
 
-import math
 from pathlib import Path
 from typing import Any
 
 import click
 
-from offpath.cli.options import FILE, check_output, jobs_option, rate_option, tracks_argument
+from offpath.cli.options import (
+    FILE,
+    Number,
+    check_output,
+    jobs_option,
+    rate_option,
+    tracks_argument,
+)
 from offpath.cli.reading import ground_options, reading_options
 from offpath.overview import promise
 
@@ -26,7 +32,7 @@ from offpath.overview import promise
 @rate_option
 @click.option(
     "--contamination",
-    type=click.FloatRange(0, 0.3),
+    type=Number(0, 0.3),
     metavar="SHARE",
     help="The share of these tracks that are unusual, if you know it.",
 )
@@ -50,8 +56,6 @@ def fit(
     registry = offpath.Registry()
     checked = offpath.load_pipeline(pipeline, registry)
     if contamination is not None:
-        if math.isnan(contamination):
-            raise click.BadParameter("nan is not a share.", param_hint="--contamination")
         alerts = checked.alerts.model_copy(update={"contamination": contamination})
         checked = checked.model_copy(update={"alerts": alerts})
     check_output(output, [*tracks_paths, pipeline])

@@ -1,14 +1,27 @@
 """Arguments and options that several commands share."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 
 from offpath.errors import InputError
 
+
+class Number(click.FloatRange):
+    """click's own range lets NaN through."""
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        number: float = super().convert(value, param, ctx)
+        return self.fail(f"{value} is not a number.", param, ctx) if number != number else number
+
+
 FILE = click.Path(dir_okay=False, path_type=Path)
-SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+SHARE = Number(0, 1, min_open=True, max_open=True)
 
 model_argument = click.argument("model_path", metavar="MODEL", type=FILE)
 tracks_argument = click.argument("tracks_paths", metavar="TRACKS...", nargs=-1, required=True)
@@ -25,6 +38,8 @@ def check_output(output: Path | str, inputs: Iterable[Path | str]) -> None:
     path = Path(output)
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}.")
+    if path != Path("-") and not path.exists() and not os.access(path.parent, os.W_OK):
+        raise InputError(f"cannot write {path}: its folder is read-only.")
     for source in map(Path, inputs if path.is_file() else ()):
         if source.exists() and path.samefile(source):
             raise InputError(f"{path} is also an input. Write to another file.")

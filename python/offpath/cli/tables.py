@@ -10,7 +10,11 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
     from rich.table import Table
     from rich.text import Text
 
-    console = Console(highlight=False)
+    class Piped(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # rich would exit with status 1
+
+    console = Piped(highlight=False)
     if not console.is_terminal:
         console.width = 1000  # a pipe gets whole lines
     table = Table(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from offpath.cli.fleet import cameras_option
-from offpath.cli.options import FILE, check_output, rate_option
+from offpath.cli.options import FILE, Number, check_output, rate_option
 from offpath.cli.reading import reading_options
 from offpath.errors import InputError
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 FOR_STREAMS = {"fps", "columns", "anchor", "camera", "object_class"}
 STREAM_FORMATS = "csv", "json", "jsonl", "frigate", "deepstream"
+TABLES = ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xml", ".parquet", ".gz"
 MISHAPS = (
     *("malformed", "oversized", "overrun", "late", "refused", "faults"),
     *("unrecorded", "undelivered"),
@@ -40,10 +41,10 @@ MISHAPS = (
 @click.option("--publish", metavar="URL", help="Also send events to mqtt://HOST/TOPIC.")
 @click.option("--status", type=FILE, metavar="FILE", help="Keep the counters in this JSON file.")
 @click.option("-q", "--quiet", is_flag=True, help="Write no events to standard output.")
+@click.option("--timeout", type=Number(0, min_open=True), help="A longer gap ends a track.")
 @click.option(
-    "--timeout", type=click.FloatRange(0, min_open=True), help="A longer gap ends a track."
+    "--max-tracks", type=click.IntRange(1, 2**31), help="Live at once; 10,000 by default."
 )
-@click.option("--max-tracks", type=click.IntRange(1), help="Live at once; 10,000 by default.")
 @cameras_option
 @click.option("--client-id", default="", help="Lets the broker keep messages during a restart.")
 @click.option("--ca-file", type=FILE, help="The authority that signed the broker's certificate.")
@@ -65,7 +66,12 @@ def watch(what: str | None, source: str | None, reading: dict[str, Any], **optio
     """
     from offpath.live.service import Service
 
-    if options["record"] and what and not source and (what == "-" or "://" in what):
+    if (
+        options["record"]
+        and what
+        and not source
+        and (what == "-" or "://" in what or what.lower().endswith(TABLES))
+    ):
         what, source = None, what
     if not (what or options["record"]) or what == "-" or "://" in (what or ""):
         raise InputError("give a model before the source, or --record PATH to only record it.")
