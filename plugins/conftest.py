@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 def installed(request):
     """The tests in plugins/NAME/tests need offpath_NAME, which CI must have."""
     folder = request.path.parents[1]
-    if not find_spec(f"offpath_{folder.name}") and not os.getenv("CI"):
+    if not find_spec(f"offpath_{folder.name}") and not os.getenv("OFFPATH_NO_SKIPS"):
         pytest.skip(f"install {folder} first")
 
 
@@ -27,7 +27,7 @@ def runner(tmp_path_factory):
         "offpath-run", path=f"{ROOT}/build/native/release:{os.environ['PATH']}"
     ):
         return found
-    if not os.getenv("CI"):
+    if not os.getenv("OFFPATH_NO_SKIPS"):
         pytest.skip("offpath-run is not built")
     build = tmp_path_factory.mktemp("build")
     subprocess.run(["cmake", "-S", ROOT, "-B", build, "-G", "Ninja"], check=True)

@@ -53,7 +53,9 @@ def watch():
 @pytest.fixture
 def start_broker(tmp_path):
     if not MOSQUITTO:
-        (pytest.fail if os.getenv("CI") else pytest.skip)("mosquitto is not installed")
+        (pytest.fail if os.getenv("OFFPATH_NO_SKIPS") else pytest.skip)(
+            "mosquitto is not installed"
+        )
     started = []
     yield lambda *settings: started.append(Broker(tmp_path, *settings)) or started[-1]
     for each in started:

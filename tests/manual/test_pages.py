@@ -54,7 +54,9 @@ def check_yaml(text):
     named = re.match(r"# (\S+\.yaml)", text)
     path = Path(named[1] if named else "unnamed.yaml")
     path.write_text(text)
-    (load_fleet if "cameras" in yaml.safe_load(text) else offpath.load_pipeline)(path, offpath.Registry())
+    (load_fleet if "cameras" in yaml.safe_load(text) else offpath.load_pipeline)(
+        path, offpath.Registry()
+    )
 
 
 @pytest.mark.parametrize(

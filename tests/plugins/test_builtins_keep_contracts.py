@@ -64,7 +64,9 @@ def file_sink(tmp_path):
 @pytest.fixture
 def mqtt_sink(tmp_path):
     if not MOSQUITTO:
-        (pytest.fail if os.getenv("CI") else pytest.skip)("mosquitto is not installed")
+        (pytest.fail if os.getenv("OFFPATH_NO_SKIPS") else pytest.skip)(
+            "mosquitto is not installed"
+        )
     broker = Broker(tmp_path)
     client = broker.client("#")
 

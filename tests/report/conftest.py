@@ -13,7 +13,7 @@ from small import tracks_of, walk
 # Playwright holds an event loop while it runs, which would trouble other modules' tests.
 @pytest.fixture(scope="module")
 def browser():
-    if CHROMIUM is None and not os.environ.get("CI"):
+    if CHROMIUM is None and not os.environ.get("OFFPATH_NO_SKIPS"):
         pytest.skip("Chromium is not installed")
     with chromium() as launched:
         yield launched
