@@ -64,7 +64,8 @@ class _PipelineEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _results(self, samples: Samples) -> Results:
         check_is_fitted(self)
-        return self.model_.score(_joined(samples), self.jobs)
+        tracks = replace(_joined(samples), attributes={})  # so that no class of object is left out
+        return self.model_.score(tracks, self.jobs)
 
 
 class UnusualTracks(OutlierMixin, _PipelineEstimator):  # type: ignore[misc]

@@ -116,7 +116,10 @@ class Model:
         false_alarm_rate: float | None = None,
         progress: bool = False,
     ) -> Results:
-        """One row for each track, in their order. `jobs` threads are used, or else every core."""
+        """One row for each track, in their order. `jobs` threads are used, or else every core.
+
+        As in a file, other classes of object than the model was fitted on are left out.
+        """
         tracks = self._as_tracks(tracks)
         warn_of_mismatch(self.frame, tracks)
         rate, threads = _rate_or_zero(false_alarm_rate), thread_count(jobs)

@@ -1,15 +1,17 @@
 """A tracker's output, grouped into tracks."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from offpath.arrays import Flags, Floats, Ints, Records, Texts, owners, rows_of
-from offpath.errors import InputError, suggest
-from offpath.settings import ATTRIBUTES, InputSettings
+from offpath.errors import InputError, OffpathWarning, suggest
+from offpath.settings import ATTRIBUTES, FRAME_RATE_UNUSED, InputSettings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,7 +75,24 @@ class Tracks:
         if read_with.time_unit == "frames" and settings.fps and not read_with.fps:
             timed = replace(read_with, fps=settings.fps, time_unit="s")
             tracks = replace(self, t=self.t / settings.fps, settings=timed)
+        if settings.time_unit == "frames" != read_with.time_unit and read_with.fps:
+            warnings.warn(FRAME_RATE_UNUSED, OffpathWarning, stacklevel=4)
+            counted = replace(read_with, fps=None, time_unit="frames")
+            tracks = replace(self, t=(self.t * read_with.fps).round(6), settings=counted)
+        if settings.object_class and not read_with.object_class:
+            tracks = tracks._of_classes(settings.object_class)
         return tracks
+
+    def _of_classes(self, classes: tuple[str, ...]) -> "Tracks":
+        if "object_class" not in self.attributes:
+            return self
+        wanted = {normalize("NFC", name).casefold() for name in classes}
+        kept = np.array([c.casefold() in wanted for c in self.attributes["object_class"]], bool)
+        if kept.all():
+            return self
+        note = f"left out {np.count_nonzero(~kept):,} tracks of other classes of object"
+        warnings.warn(note, OffpathWarning, stacklevel=5)
+        return self[kept]
 
     def columns(self) -> dict[str, Records]:
         """A row for each point, as `pandas.DataFrame` and `offpath.io.write_table` take it."""

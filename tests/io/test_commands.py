@@ -143,6 +143,18 @@ def test_tracks_read_beforehand_take_a_frame_rate_but_not_another_anchor():
         model.score(offpath.read_tracks(BOXES, anchor="center"))
 
 
+@pytest.mark.filterwarnings("ignore:.*rows of other classes")
+def test_tracks_read_beforehand_keep_to_the_classes_and_the_frames_of_a_model():
+    mixed = BOXES.assign(object_class=np.where(PLAIN["track_id"].astype(int) % 2, "Car", "person"))
+    pipeline = FILTER | {"input": {"object_class": ["car"]}}
+    with pytest.warns(offpath.OffpathWarning, match="other classes"):
+        model = offpath.fit(offpath.read_tracks(mixed), pipeline)
+    assert model.to_bytes() == offpath.fit(mixed, pipeline).to_bytes()
+    with pytest.warns(offpath.OffpathWarning, match="other classes|times stay frame numbers"):
+        found = model.score(offpath.read_tracks(mixed, fps=30))
+    assert found["score"].tolist() == model.score(mixed)["score"].tolist()
+
+
 def test_two_labels_on_a_track_stop_fitting_but_not_scoring(run):
     PLAIN.assign(label=np.arange(len(PLAIN)) % 2).to_csv("two.csv", index=False)
     assert 'track "0" has two values of label' in run("fit two.csv -o m", status=2).err

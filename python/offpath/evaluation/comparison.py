@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -68,10 +68,12 @@ def compare(
     views: dict[str, Tracks] = {}
     for name, pipeline in checked.items():
         alike = [views[other] for other in views if checked[other].input == pipeline.input]
-        known = tracks if isinstance(tracks, Tracks) else next(iter(alike), None)
-        views[name] = known or read_tracks(
-            tracks, settings=pipeline.input, registry=registry, **reading
-        )
+        if alike:
+            views[name] = alike[0]
+        elif isinstance(tracks, Tracks):
+            views[name] = tracks.under(replace(pipeline.input, anchor=tracks.settings.anchor))
+        else:
+            views[name] = read_tracks(tracks, settings=pipeline.input, registry=registry, **reading)
     first = next(iter(views.values()))
     if not all(np.array_equal(view.ids, first.ids) for view in views.values()):
         raise InputError("the pipelines' input sections give different tracks. Make them agree.")
