@@ -36,13 +36,13 @@ def table():
 
 @pytest.fixture
 def piped(run, tmp_path):
-    def piped(model, table, kind, *options):
+    def piped(model, table, kind, *options, what="model"):
         model.save(tmp_path / "model")
         os.mkfifo(pipe := tmp_path / "pipe")
         lines = "".join(json.dumps(row) + "\n" for row in table.to_dict("records"))
         text = lines if kind == "json" else table.to_csv(index=False)
         threading.Thread(target=pipe.write_text, args=[text], daemon=True).start()
-        return run(tmp_path / "model", pipe, *options)
+        return run(tmp_path / what, pipe, *options)
 
     return piped
 
@@ -66,6 +66,23 @@ def test_a_given_frame_rate_chooses_frames_over_times(piped, table, kind):
     model = offpath.fit(table, QUICK)
     tracks = offpath.read_tracks(framed(table), fps=40)
     assert_agrees(piped(model, framed(table), kind, "--fps", 40), model.score(tracks))
+
+
+def test_a_fleet_reads_a_stream_as_all_its_models_would(piped, table, tmp_path):
+    (tmp_path / "f.yaml").write_text("cameras: {a: {model: model}, b: {model: model}}")
+    tracks = offpath.read_tracks(framed(table), fps=10)
+    model = offpath.fit(tracks, QUICK)
+    done = piped(model, framed(table).assign(camera="b"), "csv", what="f.yaml")
+    assert_agrees(done, model.score(tracks))
+
+
+def test_a_fleet_says_when_its_models_read_rows_differently(piped, table, tmp_path):
+    (tmp_path / "f.yaml").write_text("cameras: {a: {model: other}, b: {model: model}}")
+    offpath.fit(offpath.read_tracks(framed(table), fps=10), QUICK).save(tmp_path / "other")
+    model = offpath.fit(table, QUICK)
+    done = piped(model, framed(table).assign(camera="b"), "csv", what="f.yaml")
+    assert_agrees(done, model.score(table))
+    assert 'differ in "input.columns"' in done.log
 
 
 def test_a_model_that_counts_frames_keeps_to_them(piped, table):

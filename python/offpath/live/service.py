@@ -20,6 +20,7 @@ from offpath.live.sources import Feed, Inbox, Subscription, read_pipe
 from offpath.live.tables import ObjectRows
 from offpath.live.troubles import Troubles, log
 from offpath.live.watcher import Watcher
+from offpath.model import Model
 from offpath.settings import InputSettings
 
 if TYPE_CHECKING:
@@ -146,7 +147,7 @@ class Service:
 
     def _new_messages(self) -> Messages:
         scenes = self._watcher.scenes
-        model = self._watcher.model_of(scenes[0]) if len(scenes) == 1 else None
+        model = _reads_for_all([m for scene in scenes if (m := self._watcher.model_of(scene))])
         columns = dict(self._reading.get("columns", {}))
         rates = {scene.camera: scene.fps for scene in scenes}
         frames_first = "fps" in self._reading
@@ -202,3 +203,17 @@ class Service:
         deadline = time.monotonic() + (PATIENCE if self.stopped_by else float("inf"))
         for delivery in self._deliveries:
             delivery.close(deadline)
+
+
+def _reads_for_all(models: Sequence[Model]) -> Model | None:
+    """One whose way of reading serves for all, since a row is read before its camera is known."""
+    names = "columns", "geographic", "decimal_mark", "date_order", "time_zone"
+    for name in names:
+        if any(getattr(m.settings, name) != getattr(models[0].settings, name) for m in models):
+            log.warning(
+                'the models differ in "input.%s", so rows go by the usual names and forms. To keep '
+                "each model's own, watch its cameras apart, with --cameras.",
+                name,
+            )
+            return None
+    return models[0] if models else None
