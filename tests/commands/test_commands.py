@@ -144,11 +144,14 @@ def test_bad_tracks_get_one_message_and_leave_the_output_alone(
         ("search lobby.offpath morning.csv --since nan -o out", "neither a value of t nor"),
         (f"watch lobby.offpath morning.csv --max-tracks {10**30}", "not in the range"),
         ("score lobby.offpath morning.csv -o /proc/out.csv", "/proc/out.csv: "),
+        ("evaluate lobby.offpath morning.csv --geographic", "its own ground"),
+        ("evaluate morning.csv -p small.yaml --homography flat.txt", "cannot be inverted"),
         ("feedback lobby.offpath crowd.csv -o out", 'no "verdict" column'),
     ],
 )
 def test_other_bad_input_gets_one_message(run, tmp_path, lobby_model, command, message):
     write_csv(tmp_path / "few.csv", crowd(2, [ELBOW]))
+    (tmp_path / "flat.txt").write_text("1 0 0\n0 1 0\n0 0 0\n")
     (tmp_path / "cut").write_bytes(lobby_model.to_bytes()[:-100])
     (tmp_path / "out").write_text("old")
     assert message in run(command, 2).splitlines()[-1]

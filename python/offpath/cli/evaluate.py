@@ -8,7 +8,7 @@ import click
 
 from offpath.cli.measures import print_classification, print_comparison, print_detection
 from offpath.cli.options import FILE, Number, check_output, jobs_option, rate_option
-from offpath.cli.reading import reading_options
+from offpath.cli.reading import GROUND, ground_options, reading_options
 from offpath.errors import InputError
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ def _folds(context: click.Context, option: click.Parameter, text: str | None) ->
 @rate_option
 @jobs_option
 @reading_options
+@ground_options
 def evaluate(
     paths: tuple[str, ...],
     pipelines: tuple[str, ...],
@@ -78,6 +79,10 @@ def evaluate(
         raise click.UsageError("--detection-rate and -o tune a model. Leave out -p.")
     if not pipelines and (len(paths) < 2 or folds is not None or seed is not None):
         raise click.UsageError("give MODEL TRACKS..., or TRACKS... with -p to cross-validate.")
+    if not pipelines and reading.keys() & GROUND:
+        raise click.UsageError(
+            "a model has its own ground and units. Give them to fit, or with -p."
+        )
     if output and detection_rate is None:
         raise click.UsageError("-o saves the threshold that --detection-rate finds. Give both.")
     for written in filter(None, (roc, plot, output)):

@@ -56,7 +56,7 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
     "time_unit": ("--time-unit", {"metavar": "UNIT", "help": "What to call t's unit, if not s."}),
     "encoding": ("--encoding", {"metavar": "NAME", "help": "If not Unicode or Windows-1252."}),
 }
-_GROUND: dict[str, tuple[str, dict[str, Any]]] = {
+GROUND: dict[str, tuple[str, dict[str, Any]]] = {
     "homography": (
         "--homography",
         {
@@ -95,4 +95,4 @@ def reading_options(command: Command) -> Command:
 
 def ground_options(command: Command) -> Command:
     """Adds to `reading` the options that place a scene on the ground, which only fitting can."""
-    return _gathering(_GROUND, command)
+    return _gathering(GROUND, command)
