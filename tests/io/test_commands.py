@@ -143,16 +143,15 @@ def test_tracks_read_beforehand_take_a_frame_rate_but_not_another_anchor():
         model.score(offpath.read_tracks(BOXES, anchor="center"))
 
 
-@pytest.mark.filterwarnings("ignore:.*rows of other classes")
 def test_tracks_read_beforehand_keep_to_the_classes_and_the_frames_of_a_model():
     mixed = BOXES.assign(object_class=np.where(PLAIN["track_id"].astype(int) % 2, "Car", "person"))
     pipeline = FILTER | {"input": {"object_class": ["car"]}}
     with pytest.warns(offpath.OffpathWarning, match="other classes"):
-        model = offpath.fit(offpath.read_tracks(mixed), pipeline)
-    assert model.to_bytes() == offpath.fit(mixed, pipeline).to_bytes()
+        model, direct = (offpath.fit(t, pipeline) for t in (offpath.read_tracks(mixed), mixed))
+    assert model.to_bytes() == direct.to_bytes()
     with pytest.warns(offpath.OffpathWarning, match="other classes|times stay frame numbers"):
-        found = model.score(offpath.read_tracks(mixed, fps=30))
-    assert found["score"].tolist() == model.score(mixed)["score"].tolist()
+        found, expected = map(model.score, (offpath.read_tracks(mixed, fps=30), mixed))
+    assert found["score"].tolist() == expected["score"].tolist()
 
 
 def test_two_labels_on_a_track_stop_fitting_but_not_scoring(run):
