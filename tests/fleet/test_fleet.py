@@ -120,6 +120,16 @@ def test_feedback_outlives_each_new_fit(folder, capfd):
         assert after.document["alerts"]["fitted_rate"] == 0.01
 
 
+def test_tracks_are_never_written_over(folder, capfd):
+    tracks = (folder / "train/north.csv").read_bytes()
+    (folder / "scores/south-cart/monday.csv").write_bytes(tracks)
+    (folder / "fleet.yaml").write_text(FLEET.replace("north:", "north: {model: train/north.csv}"))
+    assert fleet(folder, "--jobs", 1, "--again") == 2
+    assert "is not a table of scores" in capfd.readouterr().err
+    for name in ("train/north.csv", "scores/south-cart/monday.csv"):
+        assert (folder / name).read_bytes() == tracks
+
+
 def test_a_bad_file_stops_no_other_and_a_quiet_day_is_no_fault(folder, finished, capfd):
     shutil.rmtree(folder / "scores")
     (folder / "archive/north/sunday.csv").write_text("track_id,t,x,y\n")

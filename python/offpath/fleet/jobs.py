@@ -102,6 +102,8 @@ class Job:
 
 class Fit(Job):
     def _work(self, threads: int) -> str:
+        if self.output.exists() and any(map(self.output.samefile, self.inputs)):
+            raise InputError(f'{self.output} is both "model" and in "train". Name another model.')
         own, registry = self.member.settings, offpath.Registry()
         pipeline = offpath.load_pipeline(own.pipeline, registry)
         tracks = offpath.read_tracks(self.inputs, **self._reading(pipeline.input))
@@ -126,6 +128,12 @@ class Score(Job):
     def _work(self, threads: int) -> str:
         from offpath.io import read_batches, write_table
 
+        with suppress(FileNotFoundError), self.output.open("rb") as old:
+            if (header := old.readline(1000).lower()) and b"p_value" not in header:
+                raise InputError(
+                    f"{self.output} is not a table of scores, so it is kept. Move it, or give "
+                    '"scores" a folder of its own.'
+                )
         model = offpath.load(self.member.settings.model)
         rate = model.moved_by_feedback(self.member.settings.false_alarm_rate)
         written = unusual = 0
