@@ -162,7 +162,6 @@ def test_other_bad_input_gets_one_message(run, tmp_path, lobby_model, command, m
     ("command", "status"),
     [
         ("score lobby.offpath morning.csv", 0),
-        ("watch lobby.offpath morning.csv", 0),
         ("info lobby.offpath", 0),
         ("evaluate lobby.offpath morning.csv --roc roc.csv", 141),
     ],

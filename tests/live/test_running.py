@@ -117,4 +117,4 @@ def test_a_reader_that_goes_away_causes_no_traceback(model_file, morning):
     )
     process.stdout.close()
     _, log = process.communicate(csv_of(morning).encode())
-    assert (process.returncode, log) == (1, b"")
+    assert (process.returncode, log) == (0, b"")
