@@ -132,6 +132,7 @@ def test_bad_tracks_get_one_message_and_leave_the_output_alone(
 @pytest.mark.parametrize(
     ("command", "message"),
     [
+        ("fit crowd.csv -o out -p vector-fields --false-alarm-rate 0.1", "has no detectors"),
         ("fit few.csv -o out", "too few tracks"),
         ("fit missing.csv -o out -p goal_based", 'Did you mean "goal-based"'),
         ("fit missing.csv -o out", "missing.csv"),

@@ -1,5 +1,6 @@
 """`monitor.update` in each of its forms."""
 
+import os
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -147,6 +148,8 @@ def test_a_disorderly_clock_has_its_documented_result(lobby_model, times, pieces
 
 
 def test_the_example_goes_from_detections_to_alerts(request, tmp_path, lobby_tracks, lobby_morning):
+    if not os.getenv("OFFPATH_NO_SKIPS"):  # trackers' OpenCV wants libGL, which servers may lack
+        pytest.importorskip("cv2", exc_type=ImportError)
     learned = lobby_tracks[:150]
     in_pixels = offpath.Tracks(learned.ids, learned.offsets, learned.t, learned.xy * 40)
     offpath.fit(in_pixels, {"detectors": {"dwell": {}}}).save(tmp_path / "m")

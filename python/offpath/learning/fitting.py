@@ -53,6 +53,8 @@ def fit(
     registry = registry or Registry()
     pipeline = load_pipeline(pipeline, registry)
     if false_alarm_rate is not None:
+        if not pipeline.detectors:
+            raise InputError("this pipeline has no detectors, so it takes no false-alarm rate.")
         alerts = pipeline.alerts.model_copy(
             update={"false_alarm_rate": checked_rate(false_alarm_rate)}
         )
