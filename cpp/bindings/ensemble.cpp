@@ -1,9 +1,12 @@
 // Parts of tracks run through the ensemble's own code, so that it learns on what it will see.
 #include "classifiers/ensemble.hpp"
 
+#include <pybind11/stl.h>
+
 #include <numeric>
 
 #include "arrays.hpp"
+#include "classifiers/trees.hpp"
 #include "model/file.hpp"
 #include "parallel.hpp"
 
@@ -101,6 +104,29 @@ py::tuple consult_panel(const ModelFile& file, const In<float>& rows, const In<i
   return py::make_tuple(scores, phases);
 }
 
+// The nodes of one tree for each seed.
+std::vector<py::array_t<TreeNode>> grow_trees(const In<float>& features, const In<int64_t>& given,
+                                              int tries, const In<uint32_t>& seeds, size_t jobs) {
+  require_shape(features, "features", {-1, kFeatures});
+  require_shape(given, "labels", {features.shape(0)});
+  const std::span labels(given.data(), given.size());
+  if (labels.empty() || std::ranges::min(labels) < 0 || std::ranges::max(labels) >= kMaxClasses) {
+    throw py::value_error("trees need examples, with labels from 0 to MAX_CLASSES - 1");
+  }
+  std::vector<std::vector<TreeNode>> trees(seeds.size());
+  {
+    const py::gil_scoped_release unlocked;
+    const TreeGrower grower({reinterpret_cast<const Features*>(features.data()), labels.size()},
+                            labels, kMaxClasses);
+    parallel_for(trees.size(), jobs, [&](size_t tree, size_t) {
+      trees[tree] = grower.grow(tries, seeds.data()[tree]);
+    });
+  }
+  std::vector<py::array_t<TreeNode>> arrays;
+  for (const auto& nodes : trees) arrays.emplace_back(nodes.size(), nodes.data());
+  return arrays;
+}
+
 }  // namespace
 
 void bind_ensemble(py::module_& module) {
@@ -111,6 +137,8 @@ void bind_ensemble(py::module_& module) {
   module.attr("ROUTE_FEATURES") = columns(offsetof(Features, route), sizeof(Features::route));
   module.attr("MOTION_FEATURES") = columns(offsetof(Features, motion), sizeof(Features::motion));
   module.attr("TRAIL_FEATURES") = columns(offsetof(Features, trail), sizeof(Features::trail));
+  PYBIND11_NUMPY_DTYPE(TreeNode, features, slope, threshold, next);
+  module.def("grow_trees", grow_trees);
   module.def("describe_cuts", describe_cuts);
   module.def("consult_panel", consult_panel);
 }

@@ -67,9 +67,17 @@ def test_pooling_finds_the_weights_and_biases_that_made_the_labels():
     biases = np.array([[1, 0], [-1, 0], [0, 0.5], [0, -0.5]])
     logits = np.einsum("ne,nec->nc", phases @ weights.T, scores) + phases @ biases.T
     labels = np.argmax(logits + rng.gumbel(size=logits.shape), axis=1)
-    found = learn_pooling(scores, phases, labels, np.ones(20_000), 20_000, 1e-4)
+    found = learn_pooling(scores, phases, labels, np.ones(20_000), 20_000, 1e-4, np.ones((3, 2)))
     np.testing.assert_allclose(found[0], weights, atol=0.04)
     np.testing.assert_allclose(found[1], biases, atol=0.1)
+
+
+def test_a_few_held_out_tracks_move_the_usual_weights_little():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0, 0.3, (6, 2, 3)).astype(np.float32)
+    usual, labels = np.array([[0.2], [0.9]]), np.arange(6) % 3
+    found, _ = learn_pooling(scores, np.ones((6, 1)), labels, np.ones(6), 6, 0.1, usual)
+    np.testing.assert_allclose(found, usual, atol=0.25)
 
 
 def test_parallel_lanes_are_told_apart():

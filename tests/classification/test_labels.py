@@ -137,10 +137,11 @@ def test_info_shows_the_sweep(published, tmp_path, capfd):
         (("biases",), lambda array: array[1:]),
         (("experts", 0, "output"), lambda array: array[:, 1:]),
         (("experts", 1, "next"), np.zeros_like),
-        (("experts", 1, "feature"), lambda array: array + 1000),
+        (("experts", 1, "features"), lambda array: array + 1000),
         (("experts", 3, "first"), lambda _: 100),
         (("experts", 4, "size"), lambda size: size - 1),
         (("experts", 5, "log_density"), lambda array: array[1:]),
+        (("experts", 6, "points"), lambda array: array + 1000),
         (("experts", 6, "kind"), lambda _: "oracle"),
     ],
 )

@@ -19,8 +19,9 @@ def forest(learned, features, classes):
     votes = np.full((len(features), classes), 0.02 * len(learned["roots"]))
     for row, values in enumerate(features):
         for node in learned["roots"]:
-            while (feature := learned["feature"][node]) >= 0:
-                passes = values[feature] <= learned["threshold"][node]
+            while learned["features"][node, 0] >= 0:
+                x, y = values[learned["features"][node]]
+                passes = x + learned["slope"][node] * y <= learned["threshold"][node]
                 node = node + 1 if passes else learned["next"][node]
             votes[row, learned["next"][node]] += 1
     return np.log(votes)
@@ -38,9 +39,8 @@ def shapes(learned, features, classes):
 
 
 def occupancy(learned, features, classes):
-    trails = features[:, _core.TRAIL_FEATURES].reshape(len(features), -1, 2)
-    grid = Grid.read(learned["grid"])
-    return np.array([grid.interpolate(learned["log_density"], xy).mean(0) for xy in trails])
+    grid, places = Grid.read(learned["grid"]), features[:, learned["points"]]
+    return np.array([grid.interpolate(learned["log_density"], xy).mean(0) for xy in places])
 
 
 def prior(learned, features, classes):

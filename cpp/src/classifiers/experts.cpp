@@ -68,22 +68,25 @@ class Network final : public Expert {
   Dense hidden_, output_;
 };
 
+// The nodes are as `TreeNode` in trees.hpp describes them.
 class Forest final : public Expert {
  public:
   Forest(const Part& learned, int classes) : classes_(classes) {
     const auto threshold = learned.floats("threshold", {kAny});
     const int count = int(threshold.size());
-    const auto feature = learned.integers("feature", {count}, -1, kFeatures - 1);
+    const auto slope = learned.floats("slope", {count});
+    const auto features = learned.integers("features", {count, 2}, -1, kFeatures - 1);
     next_ = learned.integers("next", {count}, 0, std::max(count, classes) - 1);
     roots_ = learned.integers("roots", {kAny}, 0, count - 1);
     learned.require(!roots_.empty() && roots_.size() <= kMaxTrees, "too few or too many trees");
     for (int i = 0; i < count; ++i) {
-      const bool leaf = feature[i] < 0;
+      const auto x = int16_t(features[2 * i]), y = int16_t(features[2 * i + 1]);
+      const bool leaf = x < 0 || y < 0;
       learned.require(leaf ? next_[i] < classes : i < next_[i] && next_[i] < count,
                       "a tree's branch leads nowhere");
       // No value passes a leaf's test, and failing it leads back to the leaf.
-      nodes_.push_back(leaf ? Node{std::numeric_limits<float>::quiet_NaN(), 0, i}
-                            : Node{threshold[i], feature[i], next_[i]});
+      nodes_.push_back(leaf ? Node{std::numeric_limits<float>::quiet_NaN(), 0, 0, 0, i}
+                            : Node{threshold[i], slope[i], x, y, next_[i]});
     }
   }
 
@@ -99,7 +102,7 @@ class Forest final : public Expert {
       for (size_t i = 0; i < left; ++i) {
         const int tree = descending[i], from = at[tree];
         const Node& node = nodes_[from];
-        const int passes = -int(values[node.feature] <= node.threshold);
+        const int passes = -int(values[node.x] + node.slope * values[node.y] <= node.threshold);
         at[tree] = ((from + 1) & passes) | (node.otherwise & ~passes);
         descending[kept] = tree;
         kept += at[tree] != from;
@@ -115,8 +118,9 @@ class Forest final : public Expert {
  private:
   static constexpr size_t kMaxTrees = 1024;
   struct Node {
-    float threshold;
-    int32_t feature, otherwise;
+    float threshold, slope;
+    int16_t x, y;
+    int32_t otherwise;
   };
   int classes_;
   std::vector<Node> nodes_;
@@ -175,18 +179,22 @@ class Shapes final : public Expert {
   std::vector<Stage> stages_;
 };
 
-// The mean, along the trail, of the logarithm of each class's density of positions.
+// The mean, over some points of the track, of the logarithm of each class's density of positions.
 class Occupancy final : public Expert {
  public:
   Occupancy(const Part& learned, int classes)
       : classes_(classes),
         grid_(read_grid(learned.child("grid"))),
-        table_(learned.floats("log_density", {grid_.side * grid_.side, classes})) {}
+        table_(learned.floats("log_density", {grid_.side * grid_.side, classes})),
+        points_(learned.integers("points", {kAny, 2}, 0, kFeatures - 1)) {
+    learned.require(!points_.empty() && points_.size() <= kFeatures, "too few or too many points");
+  }
 
   void score(const Features& features, float* out) const override {
     std::fill_n(out, classes_, 0.0f);
-    for (const auto& [x, y] : features.trail) {
-      const auto [node, w] = locate(grid_, x, y);
+    const auto values = std::bit_cast<Inputs>(features);
+    for (size_t i = 0; i < points_.size(); i += 2) {
+      const auto [node, w] = locate(grid_, values[points_[i]], values[points_[i + 1]]);
       const float* near = &table_[size_t(node) * classes_];
       const float* far = near + grid_.side * classes_;
       for (int c = 0; c < classes_; ++c) {
@@ -194,13 +202,14 @@ class Occupancy final : public Expert {
                   (w[2] * far[c] + w[3] * far[classes_ + c]);
       }
     }
-    for (int c = 0; c < classes_; ++c) out[c] /= Features::kTrail;
+    for (int c = 0; c < classes_; ++c) out[c] /= float(points_.shape[0]);
   }
 
  private:
   int classes_;
   Grid grid_;
   Array<float> table_;
+  Array<int32_t> points_;  // the features that are the x and y of each
 };
 
 class Prior final : public Expert {

@@ -15,8 +15,7 @@ from offpath.geometry.paths import Paths
 
 WHOLE, TRIMMED, PREFIX, LATE, BROKEN = range(5)
 # The labelled tracks already hold the scene's own share of fragments, so made ones weigh little.
-KIND_WEIGHTS = np.array([0.3, 0.2, 0.37, 0.07, 0.06])
-STAGES = 5  # complete, begun late, and each third of the way
+KIND_WEIGHTS = np.array([0.44, 0.08, 0.37, 0.07, 0.04])
 MOST_LASTING = 4  # times the usual track
 LONG = 2000  # ticks; a longer track is cut fewer times
 
@@ -29,7 +28,7 @@ class Cuts:
     label: Ints
     kind: Ints
     stage: Ints
-    """Groups the cuts of a class that look alike."""
+    """Groups the cuts of a class that look alike: complete, begun late, or in each third."""
     weight: Floats
     features: Floats
     """As `Features` in cpp/src/classifiers/sketch.hpp lays them out."""

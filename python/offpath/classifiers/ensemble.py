@@ -1,4 +1,4 @@
-"""The default classifier: vector fields and seven other experts, pooled on held-out tracks."""
+"""The default classifier: vector fields and other experts, pooled on held-out tracks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from pydantic import Field
 
 from offpath import _core
 from offpath.arrays import Flags, Floats, Ints
-from offpath.classifiers.cuts import Cuts, cut, tick_rows
+from offpath.classifiers.cuts import WHOLE, Cuts, cut, tick_rows
 from offpath.classifiers.experts.densities import learn_occupancy, learn_prior, learn_shapes
 from offpath.classifiers.experts.forest import learn_forest
 from offpath.classifiers.experts.network import average_networks, learn_network
@@ -25,7 +25,23 @@ from offpath.geometry.grid import Grid
 MOST_TRACKS = 20_000  # past this, the largest classes are thinned
 MOST_JUDGED = 5_000  # cuts of each fold that the weights are learned on
 FOREST_PARTS = 2_000
+ENDS_GRID = 32  # nodes along each side, for where tracks start and end
 SMOOTHNESS, STARTS, ITERATIONS = 3, 4, 10  # of the fields
+# The experts in the panel's order, each with the weight that scenes tend to give it for young,
+# mature and ended tracks. A scene's own weights start from these.
+USUAL_WEIGHTS = {
+    "fields": (0.4, 0.3, 0.2),
+    "network": (0.3, 0.2, 0.2),
+    "forest": (0.2, 0.5, 0.3),
+    "whole_forest": (0, 0.2, 0.5),
+    "route": (0.2, 0.3, 0.1),
+    "motion": (0.1, 0.1, 0.1),
+    "occupancy": (0.1, 0.2, 0.4),
+    "start": (0.2, 0.1, 0.1),
+    "end": (0, 0.1, 0.2),
+    "whole_route": (0, 0, 0.2),
+    "prior": (0.2, 0.2, 0),
+}
 
 
 class Ensemble(Classifier):
@@ -48,8 +64,8 @@ class Ensemble(Classifier):
     """The same for the map of where each class goes. A lane should be two cells wide or more."""
     units: int = Field(default=64, ge=1, le=256)
     """Hidden units of each fold's network."""
-    trees: int = Field(default=64, ge=1, le=1024)
-    """Trees in each of the two forests."""
+    trees: int = Field(default=64, ge=1, le=512)
+    """Trees that learn from parts of tracks. Twice as many learn from whole ones."""
 
     def fit(self, data: Training, labels: Ints, classes: Sequence[str]) -> Learned:
         check_count(classes)
@@ -63,6 +79,7 @@ class Ensemble(Classifier):
             self,
             FieldLearner.scaled_to(steps, self.grid, SMOOTHNESS, data.jobs),
             Grid.over(paths.xy, self.occupancy_grid, margin=0.05),
+            Grid.over(paths.xy, ENDS_GRID, margin=0.05),
             steps,
             labels,
             len(classes),
@@ -74,14 +91,17 @@ class Ensemble(Classifier):
         cuts, networks, judged, heard = teacher.cuts, [], [], []
         for number in range(self.folds):
             networks.append(teacher.network(fold != number, rng))
-            panel = _core.ModelFile(pack(teacher.panel(fold != number, networks[-1], rng)))
+            panel = _core.ModelFile(pack(teacher.panel(fold != number, networks[-1], 1, rng)))
             judged.append(rng.permutation(np.flatnonzero(fold[cuts.track] == number))[:MOST_JUDGED])
             heard.append(_core.consult_panel(panel, rows, cuts.spans[judged[-1]], data.jobs))
         scores, phases = map(np.concatenate, zip(*heard, strict=True))
         held, doubt = cuts[np.concatenate(judged)], 1 / (len(paths) + 2)
-        trust, biases = learn_pooling(scores, phases, held.label, held.weight, len(paths), doubt)
+        usual = np.array(list(USUAL_WEIGHTS.values()))
+        trust, biases = learn_pooling(
+            scores, phases, held.label, held.weight, len(paths), doubt, usual
+        )
         return {
-            **teacher.panel(np.ones(len(paths), bool), average_networks(networks), rng),
+            **teacher.panel(np.ones(len(paths), bool), average_networks(networks), STARTS, rng),
             "weights": trust,
             "biases": biases,
             "doubt": doubt,
@@ -95,6 +115,7 @@ class _Teacher:
     settings: Ensemble
     learner: FieldLearner
     fine_grid: Grid
+    coarse_grid: Grid
     steps: Steps
     labels: Ints
     classes: int
@@ -106,28 +127,37 @@ class _Teacher:
         cuts = self.cuts[tracks[self.cuts.track]]
         return learn_network(cuts, self.classes, self.settings.units, steps, rng)
 
-    def panel(self, tracks: Flags, network: Learned, rng: np.random.Generator) -> Learned:
+    def panel(
+        self, tracks: Flags, network: Learned, starts: int, rng: np.random.Generator
+    ) -> Learned:
         cuts, classes = self.cuts[tracks[self.cuts.track]], self.classes
         members = [self.steps[tracks & (self.labels == code)] for code in range(classes)]
         fields = [
-            self.learner.fit(own, self.settings.fields, rng, STARTS, ITERATIONS).fields
+            self.learner.fit(own, self.settings.fields, rng, starts, ITERATIONS).fields
             for own in members
         ]
         motion_units = cuts.features[:, _core.MOTION_FEATURES].std(0) + 1e-2
         trees, jobs = self.settings.trees, self.learner.jobs
+        whole, complete = cuts[cuts.kind == WHOLE], cuts[cuts.stage == 0]
+        columns = np.arange(cuts.features.shape[1])
+        route = columns[_core.ROUTE_FEATURES].reshape(2, -1).T
+        trail = columns[_core.TRAIL_FEATURES].reshape(-1, 2)
         experts = {
             "network": network,
             "forest": learn_forest(cuts, trees, FOREST_PARTS, rng, jobs),
-            "whole_forest": learn_forest(cuts, trees, 0, rng, jobs),
+            "whole_forest": learn_forest(whole, 2 * trees, 0, rng, jobs),
             "route": learn_shapes(cuts, classes, _core.ROUTE_FEATURES, 1.0),
             "motion": learn_shapes(cuts, classes, _core.MOTION_FEATURES, motion_units),
-            "occupancy": learn_occupancy(cuts, classes, self.fine_grid),
+            "occupancy": learn_occupancy(complete, classes, self.fine_grid, trail),
+            "start": learn_occupancy(whole, classes, self.coarse_grid, route[:1]),
+            "end": learn_occupancy(whole, classes, self.coarse_grid, route[-1:]),
+            "whole_route": learn_shapes(whole, classes, _core.ROUTE_FEATURES, 1.0),
             "prior": learn_prior(cuts, classes),
         }
         return {
             **keep_fields(fields, members),
             "pace": self.pace,
-            "experts": [{"name": name, **expert} for name, expert in experts.items()],
+            "experts": [{"name": name, **experts[name]} for name in list(USUAL_WEIGHTS)[1:]],
         }
 
 

@@ -8,22 +8,29 @@ import numpy as np
 
 from offpath.arrays import Floats, Ints
 
-SHRINKAGE = 0.5  # in tracks: pulls towards equal weights and no biases where there are few
+# In tracks. Few held-out tracks are in doubt, so weights learned from them alone are mostly noise.
+SHRINKAGE = 1.5
 
 
 def learn_pooling(
-    scores: Floats, phases: Floats, labels: Ints, weights: Floats, tracks: int, doubt: float
+    scores: Floats,
+    phases: Floats,
+    labels: Ints,
+    weights: Floats,
+    tracks: int,
+    doubt: float,
+    usual: Floats,
 ) -> tuple[Floats, Floats]:
     """From scores of shape (cuts, experts, classes), a row for each expert and one for each class.
 
-    Both have a column for each phase. `doubt` is the probability that is spread evenly over the
+    Both have a column for each phase. The fewer the tracks, the nearer the experts' weights stay to
+    the `usual` ones, and the biases to 0. `doubt` is the probability that is spread evenly over the
     classes. It keeps a few wrongly labelled tracks from making every answer timid.
     """
     from scipy.optimize import minimize
 
     count, experts, classes = scores.shape
-    neutral = np.zeros((experts + classes, phases.shape[1]))
-    neutral[:experts] = 2 / experts
+    neutral = np.vstack([usual, np.zeros((classes, phases.shape[1]))])
     rows, shares = np.arange(count), weights / max(weights.sum(), 1e-300)
     by_class = np.ascontiguousarray(scores.transpose(1, 2, 0))  # long rows reduce faster
 

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from offpath import _core
-from offpath.arrays import Floats
-from offpath.classifiers.cuts import STAGES, WHOLE, Cuts
+from offpath.arrays import Floats, Ints
+from offpath.classifiers.cuts import WHOLE, Cuts
 from offpath.components.base import Learned
 from offpath.geometry.grid import Grid
 
 FREEDOM = 5  # of the Student-t densities
-POOLED_TRACKS = 2  # how many tracks of its own the other classes' covariance is worth to a class
+POOLED_TRACKS = 20  # how many tracks of its own the other classes' covariance is worth to a class
 RIDGE = 0.02  # of the mean variance, added in every direction
 # The chance of each stage, for a track in progress and for one that has ended.
 STAGE_CHANCES = np.array([[0.05, 0.1, *[0.85 / 3] * 3], [0.8, 0.1, *[0.1 / 3] * 3]])
@@ -23,9 +22,9 @@ def learn_shapes(cuts: Cuts, classes: int, columns: slice, units: Floats | float
     """
     values = cuts.features[:, columns].astype(float) / units
     size = values.shape[1]
-    tracks = np.bincount(cuts.label[cuts.kind == WHOLE], minlength=classes)[:, None, None]
+    tracks = _tracks(cuts, classes)
     stages = []
-    for stage in range(STAGES):
+    for stage in np.unique(cuts.stage):
         members = [values[(cuts.stage == stage) & (cuts.label == code)] for code in range(classes)]
         # A class whose tracks are too short to have this stage uses all its cuts.
         members = [own if len(own) else values[cuts.label == c] for c, own in enumerate(members)]
@@ -52,20 +51,25 @@ def learn_shapes(cuts: Cuts, classes: int, columns: slice, units: Floats | float
     }
 
 
-def learn_occupancy(cuts: Cuts, classes: int, grid: Grid) -> Learned:
-    """Where each class goes, which tells parallel lanes apart. Waiting somewhere adds nothing."""
+def learn_occupancy(cuts: Cuts, classes: int, grid: Grid, points: Ints) -> Learned:
+    """Where each class has these `points` of its tracks, given as the features of their x and y."""
     from scipy.ndimage import gaussian_filter
 
-    complete, side = cuts.stage == 0, grid.side
-    trails, labels = cuts.features[complete, _core.TRAIL_FEATURES], cuts.label[complete]
-    counts = np.array([grid.spread(trails[labels == c].reshape(-1, 2)) for c in range(classes)])
+    places, side = cuts.features[:, points], grid.side
+    counts = np.array([grid.spread(places[cuts.label == c].reshape(-1, 2)) for c in range(classes)])
     shares = (counts / counts.sum(1, keepdims=True)).reshape(classes, side, side)
-    near, far = (gaussian_filter(shares, (0, cells, cells)) for cells in (1, 3))
-    density = (near + 0.05 * far + 0.1 / len(grid)).reshape(classes, -1)
+    # The fewer tracks a class has, the likelier it is that the next one lies far from them all.
+    tracks = _tracks(cuts, classes)
+    blurs = {1: 1.0, 3: 0.05 + 2 / tracks, 9: 0.5 / tracks}  # by their width in cells
+    density = sum(
+        part * gaussian_filter(shares, (0, cells, cells)) for cells, part in blurs.items()
+    )
+    density = density / sum(blurs.values()) + 0.1 / len(grid)
     return {
         "kind": "occupancy",
         "grid": grid.learned(),
-        "log_density": np.log(density.T).astype(np.float32),
+        "points": points.astype(np.int32),
+        "log_density": np.log(density.reshape(classes, -1).T).astype(np.float32),
     }
 
 
@@ -74,3 +78,8 @@ def learn_prior(cuts: Cuts, classes: int) -> Learned:
     whole = cuts.weight * (cuts.kind == WHOLE)
     shares = np.bincount(cuts.label, whole, classes) / whole.sum()
     return {"kind": "prior", "log_share": np.log(shares).astype(np.float32)}
+
+
+def _tracks(cuts: Cuts, classes: int) -> Ints:
+    """How many tracks each class has, in the shape (classes, 1, 1)."""
+    return np.bincount(cuts.label[cuts.kind == WHOLE], minlength=classes)[:, None, None]
