@@ -60,11 +60,15 @@ def learn_occupancy(cuts: Cuts, classes: int, grid: Grid, points: Ints) -> Learn
     shares = (counts / counts.sum(1, keepdims=True)).reshape(classes, side, side)
     # The fewer tracks a class has, the likelier it is that the next one lies far from them all.
     tracks = _tracks(cuts, classes)
-    blurs = {1: 1.0, 3: 0.05 + 2 / tracks, 9: 0.5 / tracks}  # by their width in cells
+    blurs = {
+        1: np.ones(tracks.shape),
+        3: 0.05 + 2 / tracks,
+        9: 0.5 / tracks,
+    }  # by their width in cells
     density = sum(
         part * gaussian_filter(shares, (0, cells, cells)) for cells, part in blurs.items()
     )
-    density = density / sum(blurs.values()) + 0.1 / len(grid)
+    density = np.divide(density, sum(blurs.values())) + 0.1 / len(grid)
     return {
         "kind": "occupancy",
         "grid": grid.learned(),
