@@ -42,7 +42,7 @@ class Mutator {
   }
 
  private:
-  size_t below(size_t count) { return random_() % count; }
+  size_t below(size_t count) { return random_() % std::max<size_t>(count, 1); }
 
   Json& any_node(Json& root) {
     std::vector<Json*> nodes = {&root};

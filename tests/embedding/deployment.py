@@ -70,7 +70,8 @@ def prepare(folder):
     tracks, rows = lobby.simulate(80, seed=1), rows_of(lobby.simulate(10, 1, seed=2))
     (folder / "rows.csv").write_bytes(rows)
     for name, pipeline in PIPELINES.items():
-        model = offpath.fit(tracks, pipeline, false_alarm_rate=0.05, registry=registry)
+        rate = None if name == "vector-fields" else 0.05
+        model = offpath.fit(tracks, pipeline, false_alarm_rate=rate, registry=registry)
         model.save(folder / f"{name}.offpath")
         watch = _core.CsvWatch(model.core)
         watch.feed(rows)
@@ -97,7 +98,8 @@ def write_fuzzing_seeds(folder):
         {"classifier": {"use": "vector_fields", "grid": 3, "max_fields": 2}},
     ]
     for number, pipeline in enumerate(pipelines):
-        model = offpath.fit(lobby.simulate(40, seed=1), pipeline, false_alarm_rate=0.2)
+        rate = 0.2 if "detectors" in pipeline else None
+        model = offpath.fit(lobby.simulate(40, seed=1), pipeline, false_alarm_rate=rate)
         unread = dict.fromkeys(("pipeline", "training"))
         offpath.Model(model.document | unread, {}).save(folder / f"{number}.offpath")
 
