@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(offpath VERSION 0.1.0 LANGUAGES C CXX)
 
 option(OFFPATH_WERROR "Treat compiler warnings as errors" OFF)
-option(OFFPATH_PYTHON "Build the Python extension, and not liboffpath and offpath-run" ${SKBUILD})
+option(OFFPATH_PYTHON "Build the Python extension, and not liboffpath and offpath-run" OFF)
 option(OFFPATH_TESTS "Build the C++ tests, benchmarks and fuzzers" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
