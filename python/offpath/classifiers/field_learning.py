@@ -11,6 +11,7 @@ from itertools import islice
 
 import numpy as np
 from scipy.linalg import solveh_banded
+from scipy.linalg.blas import dsbmv
 
 from offpath import _core
 from offpath.arrays import Floats
@@ -129,13 +130,13 @@ class FieldLearner:
         penalty[0] += RIDGE * self.stiffness * fields.variance[:, None]
         change = solveh_banded(
             (sums.gram + penalty).reshape(len(penalty), -1),
-            (sums.residual - self._times(penalty, old)).reshape(-1, 2),
+            (sums.residual - _times(penalty, old)).reshape(-1, 2),
             lower=True,
             check_finite=False,
         ).reshape(old.shape)
 
         # Variances: the mean squared residual about the new fields.
-        gain = np.sum(change * (2 * sums.residual - self._times(sums.gram, change)), axis=(1, 2))
+        gain = np.sum(change * (2 * sums.residual - _times(sums.gram, change)), axis=(1, 2))
         squares = np.maximum(sums.squares - gain, 0) / 2 + NOISE_STEPS * self.noise
         variance = np.maximum(squares / (sums.steps + NOISE_STEPS), 1e-2 * self.noise)
 
@@ -149,13 +150,12 @@ class FieldLearner:
             initial=(sums.initial + 1) / (sums.initial + 1).sum(),
         )
 
-    def _times(self, bands: Floats, values: Floats) -> Floats:
-        """Each field's symmetric banded matrix times its values, of shape (m, nodes, 2)."""
-        product = bands[0, ..., None] * values
-        for d in {1, self.grid.side - 1, self.grid.side, self.grid.side + 1}:
-            product[:, d:] += bands[d, :, :-d, None] * values[:, :-d]
-            product[:, :-d] += bands[d, :, :-d, None] * values[:, d:]
-        return product
+
+def _times(bands: Floats, values: Floats) -> Floats:
+    """Each field's symmetric banded matrix times its values, of shape (m, nodes, 2)."""
+    matrix = np.asfortranarray(bands.reshape(len(bands), -1))
+    axes = [dsbmv(len(bands) - 1, 1.0, matrix, axis, lower=1) for axis in values.reshape(-1, 2).T]
+    return np.transpose(axes).reshape(values.shape)
 
 
 def _switch_counts(order: int) -> Floats:
