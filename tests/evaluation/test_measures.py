@@ -8,7 +8,7 @@ import pytest
 from sklearn import metrics
 
 import offpath
-from offpath.evaluation import evaluate
+from offpath.evaluation.measures import evaluate
 from small import write_csv
 
 
