@@ -90,19 +90,20 @@ OFFPATH_INLINE Ints weight(Floats power, int bits) {
 // Turns the distances, in place, into where each particle's copies end, and clears the marks.
 void allot(const FilterStep& step, float nearest, float* distances, int32_t* marks) {
   const int n = step.particles, bits = __builtin_clz(n - 1) - 2;  // so that the sum is under 2^31
+  const auto add = [](Ints a, Ints b) { return a + b; };
+  Ints total = {}, before = {};
   for (int i = 0; i < n; i += kLanes) {
-    store(distances + i, Floats(weight(0.721347520f * (nearest - load(distances + i)), bits)));
+    const Ints weights = weight(0.721347520f * (nearest - load(distances + i)), bits);
+    store(marks + i, weights);
+    total += weights;
   }
-  Ints total = {};
+  const float copies = float(n) / float(scan(total, add)[kLanes - 1]), draw = step.resampling_draw;
   for (int i = 0; i < n; i += kLanes) {
-    const Ints sums = scan(Ints(load(distances + i)), [](Ints a, Ints b) { return a + b; });
-    store(distances + i, to_floats(sums + total));
-    total += spread_last(sums);
-  }
-  const float copies = float(n) / float(total[0]), draw = step.resampling_draw;
-  for (int i = 0; i < n; i += kLanes) {
-    store(distances + i, Floats(lesser(truncate(load(distances + i) * copies + draw), Ints{} + n)));
+    const Ints sums = scan(load(marks + i), add);
+    const Ints ends = truncate(to_floats(sums + before) * copies + draw);
+    store(distances + i, Floats(lesser(ends, Ints{} + n)));
     store(marks + i, Ints{});
+    before += spread_last(sums);
   }
 }
 
