@@ -10,7 +10,6 @@ namespace {
 
 // Few enough tracks for their states to stay in cache, unless each call costs a trip to Python.
 constexpr size_t kBlock = 32, kPythonBlock = 1024;
-constexpr size_t kLargeState = 8 << 10, kLargeBlock = 2;  // clouds of particles, as a rule
 
 class Player final : Listener {
  public:
@@ -107,9 +106,8 @@ std::vector<Piece> replay(const Model& model, const Recording& recording,
   const size_t tracks = recording.offsets.size() - 1;
   // A Python plugin need not be safe to call from several threads.
   const size_t jobs = model.runs_python ? 1 : std::clamp<size_t>(options.jobs, 1, 1024);
-  const size_t most = model.state_size > kLargeState ? kLargeBlock : kBlock;
   const size_t block =
-      model.runs_python ? kPythonBlock : std::clamp<size_t>(tracks / (4 * jobs), 1, most);
+      model.runs_python ? kPythonBlock : std::clamp<size_t>(tracks / (4 * jobs), 1, kBlock);
   std::vector<std::vector<Piece>> blocks((tracks + block - 1) / block);
   std::vector<std::unique_ptr<Player>> players(jobs);
   parallel_for(blocks.size(), jobs, [&](size_t task, size_t worker) {
