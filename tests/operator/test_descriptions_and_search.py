@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -95,3 +97,12 @@ def test_a_misspelt_place_is_refused_and_not_left_to_match_nothing(model, three)
 
 def test_one_row_of_results_is_a_table_too(model, three):
     assert [row["track_id"] for row in model.score(three)[-1].rows()] == ["2"]
+
+
+def test_a_loiterers_reason_says_how_long_they_stood(lobby_model, lobby_morning):
+    loiterers = lobby_morning[lobby_morning.attributes["truth"] == "loitering"]
+    results = lobby_model.score(loiterers)
+    walking = 16  # seconds that their errand takes without its stop
+    for row in results.rows():
+        stood = float(re.match(r"stood (?:almost )?still for (\d+) s", row["reason"])[1])
+        assert stood == pytest.approx(row["end_t"] - row["start_t"] - walking, abs=8)

@@ -107,8 +107,10 @@ class Exemplars final : public Detector {
     if (walker.turned_back()) {
       find(evidence, kTurnedBack, walker.since_turn);
     } else if (faster * faster > nearest.squared / 2) {
-      find(evidence, faster > 0 ? kTooFast : kTooSlow, walker.last.speed(),
-           gait_.speed * exact_exp(known / Window::kSpeedWeight));
+      const float speed = walker.last.speed();
+      const float usual = gait_.speed * exact_exp(known / Window::kSpeedWeight);
+      if (faster > 0) return find(evidence, kTooFast, speed, usual);
+      find_slow(evidence, kTooSlow, speed, usual, walker.last.duration);
     } else if (strangeness > kStrange && runs_backwards(window)) {
       find(evidence, kWrongWay, Window::kSpanEnds[0] * gait_.journey);
     } else {

@@ -90,7 +90,7 @@ class Flow final : public Detector {
     find(out[kRoute], kLeftRoute, astray);
     find(out[kField], kNoRoute, astray);
     find(out[kFast], kTooFast, state.speed, state.usual);
-    find(out[kSlow], kTooSlow, state.speed, state.usual);
+    find_slow(out[kSlow], kTooSlow, state.speed, state.usual, state.walker.last.duration);
     for (const Channel channel : {kRoute, kField}) {
       if (state.walker.turned_back()) {
         find(out[channel], kTurnedBack, state.walker.since_turn);

@@ -116,4 +116,12 @@ inline void find(Evidence& evidence, uint16_t finding, float a = 0, float b = 0,
   evidence.figures[0] = a, evidence.figures[1] = b, evidence.figures[2] = c;
 }
 
+// Words a slow stride by its speed or, as the finding after `slowed`, by its time if it all but
+// stopped.
+inline void find_slow(Evidence& evidence, uint16_t slowed, float speed, float usual,
+                      float duration) {
+  if (8 * speed >= usual) return find(evidence, slowed, speed, usual);
+  find(evidence, slowed + 1, duration, duration * speed / usual);
+}
+
 }  // namespace offpath

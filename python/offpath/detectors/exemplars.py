@@ -35,6 +35,9 @@ class Exemplars(Detector):
         Finding("turning_back", "turned back and went {0:distance}, unlike any known path"),
         Finding("too_fast", "moved at {0:speed} where the most similar path had {1:speed}"),
         Finding("loitering", "slowed to {0:speed} where the most similar path had {1:speed}"),
+        Finding(
+            "loitering", "stood almost still for {0:duration} where others pass in {1:duration}"
+        ),
     )
 
     windows: int = Field(3072, ge=16, le=16384)

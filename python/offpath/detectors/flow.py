@@ -42,6 +42,9 @@ class Flow(Detector):
         Finding("turning_back", "turned back from its route and went {0:distance}"),
         Finding("too_fast", "moved at {0:speed} where {1:speed} is usual on its route"),
         Finding("loitering", "slowed to {0:speed} where {1:speed} is usual on its route"),
+        Finding(
+            "loitering", "stood almost still for {0:duration} where others pass in {1:duration}"
+        ),
     )
 
     max_routes: int = Field(96, ge=1, le=1024)
