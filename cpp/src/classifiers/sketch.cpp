@@ -10,8 +10,6 @@ namespace {
 
 constexpr float kSlow = 0.2f;  // of the usual pace; below it a heading is mostly noise
 
-float norm(float x, float y) { return std::sqrt(x * x + y * y); }
-
 }  // namespace
 
 void Sketch::add(const Tick& tick, float pace) {

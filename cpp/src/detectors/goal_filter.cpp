@@ -17,7 +17,6 @@ namespace {
 enum Findings : uint16_t { kStrayed, kOddEntry, kOddExit };
 
 constexpr int kDrawPlaces = 2048;  // where in the tables a run of draws may start
-constexpr float kSeedSpan = 1.2f;  // the seed cells cover this many scene units, centred on 0
 
 Lower lower_matrix(const Part& learned, std::string_view key) {
   const auto matrix = learned.floats(key, {2, 2});
@@ -163,10 +162,7 @@ class GoalFilter final : public Detector {
   void seed(State& state, const Tick& tick, int entry) const {
     const FilterStep step = step_for(tick);
     const int cells = seeds_.shape[0], choices = seeds_.shape[2];
-    const auto cell = [&](float v) {
-      return size_t(std::clamp((v / kSeedSpan + 0.5f) * cells, 0.0f, cells - 1.0f));
-    };
-    const int32_t* passing = &seeds_[(cell(tick.y) * cells + cell(tick.x)) * choices];
+    const int32_t* passing = &seeds_[cell_of({tick.x, tick.y}, cells) * choices];
     std::fill_n(state.cloud() + kX * particles_, particles_, tick.x);
     std::fill_n(state.cloud() + kY * particles_, particles_, tick.y);
     for (int i = 0; i < particles_; ++i) {

@@ -12,8 +12,6 @@
 
 namespace offpath {
 
-inline float norm(float x, float y) { return std::sqrt(x * x + y * y); }
-
 // The scales of motion in a scene; see offpath/detectors/gait.py.
 struct Gait {
   float journey;  // how far a usual track reaches, in scene units

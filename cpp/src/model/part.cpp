@@ -100,8 +100,6 @@ std::vector<Part> Part::children(std::string_view key) const {
   return parts;
 }
 
-std::string Part::json() const { return static_cast<const Json*>(node_)->dump(); }
-
 template <class T>
 Array<T> Part::array(std::string_view key, Shape shape, std::string_view dtype) const {
   const Json& tensor = entry(&file_->tensors, child(key).text("$array"));

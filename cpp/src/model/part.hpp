@@ -40,7 +40,6 @@ class Part {
   std::vector<std::string> texts(std::string_view key) const;
   Part child(std::string_view key) const;
   std::vector<Part> children(std::string_view key) const;
-  std::string json() const;
 
   // Arrays of float32, float64 and int32. Every element is finite, or lies in [low, high].
   Array<float> floats(std::string_view key, Shape shape) const;

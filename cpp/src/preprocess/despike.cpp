@@ -7,8 +7,6 @@
 //
 // A far jump is dropped either way: if it was real, ticks interpolate over the one lost point.
 // After a drop the next few points need such a jump, so a track that keeps lurching is left alone.
-#include <cmath>
-
 #include "preprocess/preprocessor.hpp"
 #include "simd/math.hpp"
 
@@ -43,8 +41,6 @@ class Despike final : public Preprocessor {
     int unrest;              // counts down from kCalmPoints after a drop
   };
 
-  static float length(float x, float y) { return std::sqrt(x * x + y * y); }
-
   static Fate accept(State& s, float dx, float dy, float dt, Fate fate) {
     s = {dx / dt, dy / dt, 0, 0, 0, 0, false, 0, s.unrest - (s.unrest > 0)};
     return fate;
@@ -53,9 +49,9 @@ class Despike final : public Preprocessor {
   Fate judge(State& s, const Tick& point) const {
     const bool second = point.index == 1;  // there is no velocity to predict from yet
     const float steps = greater(point.dt / step_, 1.0f), reach = speed_ * point.dt;
-    const float miss = length(point.dx - s.vx * point.dt, point.dy - s.vy * point.dt);
+    const float miss = norm(point.dx - s.vx * point.dt, point.dy - s.vy * point.dt);
     const float excess = (miss - (second ? reach : 0)) / steps;
-    const float from_held = length(point.dx - s.dx, point.dy - s.dy);
+    const float from_held = norm(point.dx - s.dx, point.dy - s.dy);
     const bool wild_again =
         s.held == 1 && s.jumped && !second && lesser(miss, from_held) > 2 * (jump_ * steps + reach);
     if (s.held ? wild_again : excess > (s.unrest ? jump_ : hiccup_)) {
@@ -69,7 +65,7 @@ class Despike final : public Preprocessor {
     }
     if (s.held) {
       const float along = s.dt / point.dt;
-      const float aside = length(s.dx - along * point.dx, s.dy - along * point.dy);
+      const float aside = norm(s.dx - along * point.dx, s.dy - along * point.dy);
       const bool came_back = aside > kComesBack * s.miss && miss < 2 * s.miss;
       if (!s.jumped && !came_back) return accept(s, s.dx, s.dy, s.dt, Fate::kRecall);
       s.unrest = kCalmPoints;

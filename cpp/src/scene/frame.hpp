@@ -16,6 +16,15 @@ struct Point {  // in scene units
   float x, y;
 };
 
+// Which of side x side cells holds a point, counted row by row. The cells cover CELL_SPAN of
+// offpath/geometry/frame.py, and a point beyond them counts as in the nearest.
+inline size_t cell_of(Point p, int side) {
+  const auto along = [side](float v) {
+    return size_t(std::clamp((v / 1.2f + 0.5f) * side, 0.0f, side - 1.0f));
+  };
+  return along(p.y) * side + along(p.x);
+}
+
 enum class Anchor { kBottomCenter, kCenter, kTopCenter };
 
 Anchor anchor_named(std::string_view name);

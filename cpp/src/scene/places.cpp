@@ -7,7 +7,6 @@ namespace {
 
 constexpr float kWithinSigmas = 3.5f;  // holds 99.8% of a region's points
 constexpr float kLeastReach = 0.02f;   // of the scene: less is not going anywhere
-constexpr float kGridSpan = 1.2f;      // the cells cover this many scene units, centred on 0
 
 }  // namespace
 
@@ -38,11 +37,7 @@ int Places::place_at(Point p, Role role) const {
 
 int Places::likeliest_exit(Point first, Point last, Point heading) const {
   const int cells = exit_given_cell_.shape[0], entry = regions_.likeliest(first, Role::kEntry);
-  const auto cell = [&](float v) {
-    return size_t(std::clamp((v / kGridSpan + 0.5f) * cells, 0.0f, cells - 1.0f));
-  };
-  const float* here =
-      exit_given_cell_.data() + (cell(last.y) * cells + cell(last.x)) * exits_.size() * 3;
+  const float* here = exit_given_cell_.data() + cell_of(last, cells) * exits_.size() * 3;
   const float length = std::sqrt(heading.x * heading.x + heading.y * heading.y) + 1e-12f;
   int best = -1;
   float highest = 0;

@@ -20,6 +20,8 @@ struct BitsOf<float> {
   using type = int32_t;
 };
 
+OFFPATH_INLINE float norm(float x, float y) { return __builtin_sqrtf(x * x + y * y); }
+
 // Both return b where either is NaN, as the x86 instructions do.
 template <class T>
 OFFPATH_INLINE T lesser(T a, T b) {

@@ -9,15 +9,15 @@ from offpath.arrays import Floats, Ints
 from offpath.components.base import Learned
 from offpath.components.detector import Detector, Finding
 from offpath.components.training import Training
+from offpath.geometry.frame import CELL_SPAN
 from offpath.geometry.itineraries import Itineraries
 from offpath.geometry.landmarks import STILL
 from offpath.geometry.regions import Regions
 from offpath.geometry.transition_table import TransitionTable
 
-# These three agree with cpp/src/detectors/goal_filter.cpp.
+# These two agree with cpp/src/detectors/goal_filter.cpp.
 PARTICLE_MULTIPLE = 16
 DRAW_PLACES = 2048
-SEED_SPAN = 1.2
 
 SEED_CELLS, SEEDS_IN_A_CELL = 12, 64
 LEAST_VARIANCE = 1e-7
@@ -141,7 +141,7 @@ def _given(noise: Noise | None, scale: float, learned: Floats) -> Floats:
 
 def _seeds(regions: Regions, table: TransitionTable) -> Ints:
     """For each cell of the scene, states drawn by how much of their traffic passes there."""
-    middles = ((np.arange(SEED_CELLS) + 0.5) / SEED_CELLS - 0.5) * SEED_SPAN
+    middles = ((np.arange(SEED_CELLS) + 0.5) / SEED_CELLS - 0.5) * CELL_SPAN
     cells = np.stack(np.meshgrid(middles, middles), axis=-1).reshape(-1, 1, 2)
     origin, way = (
         regions.means[table.origins],
@@ -151,7 +151,7 @@ def _seeds(regions: Regions, table: TransitionTable) -> Ints:
     squared = np.sum((cells - origin - share[..., None] * way) ** 2, axis=2)
     spread = np.trace(regions.covariances, axis1=1, axis2=2) / 2
     variance = (1 - share) * spread[table.origins] + share * spread[table.goals]
-    variance += (SEED_SPAN / SEED_CELLS / 2) ** 2
+    variance += (CELL_SPAN / SEED_CELLS / 2) ** 2
     # A heavy tail, so that a cell far from every segment still has the nearest ones.
     traffic = np.cumsum(
         (table.usage + 1e-12) / np.sqrt(variance) / (1 + squared / (6 * variance)) ** 4, axis=1

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from offpath import _core
 from offpath.arrays import Floats
 
+CELL_SPAN = 1.2  # scene units, centred on 0, under the tables that the core's `cell_of` indexes
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:

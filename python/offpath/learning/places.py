@@ -10,11 +10,10 @@ from scipy.ndimage import gaussian_filter
 from offpath import _core
 from offpath.arrays import Floats, Ints
 from offpath.engine.compiled import Document
-from offpath.geometry.frame import Frame
+from offpath.geometry.frame import CELL_SPAN, Frame
 from offpath.geometry.paths import Paths
 from offpath.geometry.regions import Regions, Role
 
-SPAN = 1.2  # scene units under the cells, as in the C++
 CELLS = 12
 NOUNS = {Role.ENTRY: "entrance", Role.TURN: "corner", Role.EXIT: "exit", Role.STOP: "waiting area"}
 
@@ -69,7 +68,7 @@ def _exit_odds(paths: Paths, regions: Regions) -> Document:
     by_entry = pairs.reshape(-1, len(exits)) + 2 * prior
     by_entry /= by_entry.sum(axis=1, keepdims=True)
 
-    column, row = np.clip((paths.xy / SPAN + 0.5) * CELLS, 0, CELLS - 1).astype(int).T
+    column, row = np.clip((paths.xy / CELL_SPAN + 0.5) * CELLS, 0, CELLS - 1).astype(int).T
     index = (row * CELLS + column) * len(exits) + taken[paths.owners]
 
     def tally(amounts: Floats) -> Floats:
