@@ -48,7 +48,7 @@ struct BoundMonitor {
     const bool boxes = places.ndim() == 2 && places.shape(1) == 4;
     if (count || places.size()) require_shape(places, "xy", {count, boxes ? 4 : 2});
     if (t.ndim()) require_shape(t, "t", {count});
-    const Frame& frame = monitor.model().frame;
+    const CoordinateFrame& frame = monitor.model().frame;
     const auto time_at = [times = t.data(), stride = t.ndim()](py::ssize_t i) {
       return times[i * stride];
     };

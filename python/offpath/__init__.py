@@ -18,13 +18,12 @@ if TYPE_CHECKING:
     from offpath.components.sink import Sink as Sink
     from offpath.components.training import Training as Training
     from offpath.components.transition_model import TransitionModel as TransitionModel
+    from offpath.demo import lobby as lobby
     from offpath.detectors.outliers import OutlierDetector as OutlierDetector
     from offpath.errors import InputError as InputError
     from offpath.errors import ModelError as ModelError
     from offpath.errors import OffpathWarning as OffpathWarning
     from offpath.errors import PluginError as PluginError
-    from offpath.evaluation.comparison import compare as compare
-    from offpath.feedback import Verdict as Verdict
     from offpath.geometry.itineraries import Itineraries as Itineraries
     from offpath.geometry.paths import TICK as TICK
     from offpath.geometry.paths import Paths as Paths
@@ -33,14 +32,16 @@ if TYPE_CHECKING:
     from offpath.geometry.transition_table import TransitionTable as TransitionTable
     from offpath.io import Reader as Reader
     from offpath.io import read_tracks as read_tracks
+    from offpath.learning.comparison import compare as compare
     from offpath.learning.fitting import fit as fit
     from offpath.model import Model as Model
     from offpath.model import load as load
-    from offpath.monitor import Event as Event
     from offpath.monitor import Monitor as Monitor
     from offpath.pipeline.loading import load_pipeline as load_pipeline
     from offpath.plugins.hooks import hookimpl as hookimpl
     from offpath.plugins.registry import Registry as Registry
+    from offpath.policy.feedback import Verdict as Verdict
+    from offpath.results import Event as Event
     from offpath.results import Results as Results
     from offpath.tracks import Tracks as Tracks
 
@@ -51,7 +52,7 @@ _HOMES = {
     "Candidate": "components.selector",
     "Classifier": "components.classifier",
     "Detector": "components.detector",
-    "Event": "monitor",
+    "Event": "results",
     "Evidence": "components.detector",
     "Finding": "components.detector",
     "Group": "components.selector",
@@ -80,8 +81,8 @@ _HOMES = {
     "Training": "components.training",
     "TransitionModel": "components.transition_model",
     "TransitionTable": "geometry.transition_table",
-    "Verdict": "feedback",
-    "compare": "evaluation.comparison",
+    "Verdict": "policy.feedback",
+    "compare": "learning.comparison",
     "fit": "learning.fitting",
     "hookimpl": "plugins.hooks",
     "load": "model",
@@ -92,6 +93,8 @@ __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "lobby":
+        return import_module("offpath.demo.lobby")
     if name not in _HOMES:
         raise AttributeError(f"module 'offpath' has no attribute {name!r}")
     globals()[name] = value = getattr(import_module(f"offpath.{_HOMES[name]}"), name)

@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from offpath import _core
-from offpath.engine.compiled import (
+from offpath.errors import InputError, ModelError, OffpathWarning, PluginError
+from offpath.geometry.frame import CoordinateFrame
+from offpath.geometry.mismatch import warn_of_mismatch
+from offpath.geometry.regions import Regions
+from offpath.io.files import StrPath, replacing
+from offpath.io.settings import FRAME_RATE_UNUSED, InputSettings
+from offpath.modelfile.compiled import (
     Components,
     Document,
     Trace,
@@ -18,18 +24,12 @@ from offpath.engine.compiled import (
     find_components,
     thread_count,
 )
-from offpath.engine.packing import pack, unpack
-from offpath.errors import InputError, ModelError, OffpathWarning, PluginError
-from offpath.feedback import VerdictLike, adapt
-from offpath.files import StrPath, replacing
-from offpath.geometry.frame import Frame
-from offpath.geometry.regions import Regions
-from offpath.mismatch import warn_of_mismatch
+from offpath.modelfile.packing import pack, unpack
+from offpath.modelfile.progress import progress_bar
 from offpath.monitor import Monitor
-from offpath.overview import MAX_ALERTS
-from offpath.progress import progress_bar
+from offpath.policy.feedback import VerdictLike, adapt
+from offpath.report.overview import MAX_ALERTS
 from offpath.results import Results
-from offpath.settings import FRAME_RATE_UNUSED, InputSettings
 from offpath.tracks import Tracks
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Model:
     ) -> None:
         self.document = document
         """All that was learned, as docs/model-file.md describes it. Treat it as read-only."""
-        self.frame = Frame(**document["frame"])
+        self.frame = CoordinateFrame(**document["frame"])
         self.core = compile_model(document, components, file)
         self._components = components
 
@@ -147,8 +147,8 @@ class Model:
         return evaluate(self.score(tracks, jobs), tracks)
 
     def search(self, tracks: Tracks, jobs: int | None = None, **filters: Any) -> Results:
-        """The scores of the tracks that pass every filter of `offpath.search.Query`."""
-        from offpath.search import Query
+        """The scores of the tracks that pass every filter of `offpath.evaluation.search.Query`."""
+        from offpath.evaluation.search import Query
 
         query, tracks = Query(**filters), self._as_tracks(tracks)
         query.check(self.document)

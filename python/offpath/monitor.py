@@ -10,26 +10,14 @@ from numpy.typing import ArrayLike
 
 from offpath import _core
 from offpath.arrays import Ints
-from offpath.detections import tracked_boxes
 from offpath.errors import InputError, OffpathWarning
-from offpath.feedback import VerdictLike, adapt
-from offpath.geometry.frame import Frame
-from offpath.mismatch import StreamSample
-from offpath.moments import time_of
-from offpath.results import Results
-from offpath.settings import InputSettings
-
-
-class Event(dict[str, Any]):
-    """The fields of one line of `offpath watch`, as keys and as attributes."""
-
-    __slots__ = ()
-
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(f"this event has no field {name!r}") from None
+from offpath.geometry.frame import CoordinateFrame
+from offpath.geometry.mismatch import StreamSample
+from offpath.io.detections import tracked_boxes
+from offpath.io.settings import InputSettings
+from offpath.io.times import time_of
+from offpath.policy.feedback import VerdictLike, adapt
+from offpath.results import Event, Results
 
 
 class Monitor:
@@ -42,7 +30,7 @@ class Monitor:
         self,
         core: _core.Monitor,
         camera: str,
-        frame: Frame,
+        frame: CoordinateFrame,
         settings: InputSettings,
         fitted_rate: float | None,
     ) -> None:

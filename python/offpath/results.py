@@ -1,4 +1,4 @@
-"""What a model says of each track."""
+"""What a model says of each track, in a table or as it happens."""
 
 from collections.abc import Iterator, KeysView, Mapping, Sequence
 from typing import Any, overload
@@ -6,7 +6,19 @@ from typing import Any, overload
 import numpy as np
 
 from offpath.arrays import Flags, Ints, Records
-from offpath.files import StrPath
+from offpath.io.files import StrPath
+
+
+class Event(dict[str, Any]):
+    """The fields of one line of `offpath watch`, as keys and as attributes."""
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(f"this event has no field {name!r}") from None
 
 
 class Results:

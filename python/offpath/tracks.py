@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from offpath.arrays import Flags, Floats, Ints, Records, Texts, owners, rows_of
 from offpath.errors import InputError, OffpathWarning, suggest
-from offpath.settings import ATTRIBUTES, FRAME_RATE_UNUSED, InputSettings
+from offpath.io.settings import ATTRIBUTES, FRAME_RATE_UNUSED, InputSettings
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -17,7 +17,7 @@ from offpath import _core
 from offpath.classifiers import ensemble as ensemble_module
 from offpath.classifiers.cuts import cut, tick_rows
 from offpath.classifiers.pooling import learn_pooling
-from offpath.engine.packing import pack
+from offpath.modelfile.packing import pack
 from reference import experts as reference
 
 ALONE = {"classifier": {"use": "ensemble"}}

@@ -13,8 +13,8 @@ from classification.simulated import as_tracks, lanes, live_probabilities, part_
 from offpath import _core
 from offpath.classifiers.fields import Steps, log_likelihoods
 from offpath.cli import main
-from offpath.engine.packing import pack
 from offpath.errors import InputError, ModelError, OffpathWarning
+from offpath.modelfile.packing import pack
 
 SMALL = {"use": "ensemble", "folds": 2, "trees": 8, "units": 8}
 BOTH = pytest.mark.parametrize("pipeline", ["vector-fields", {"classifier": SMALL}], ids=str)

@@ -111,7 +111,7 @@ void require(bool condition) {
 }
 
 // One walks across, one circles, one stands, and one leaps about with gaps.
-void play(const offpath_model* model, const offpath::Frame& frame) {
+void play(const offpath_model* model, const offpath::CoordinateFrame& frame) {
   offpath_monitor* monitor = nullptr;
   offpath_events events;
   offpath_tracks live;

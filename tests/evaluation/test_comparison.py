@@ -11,9 +11,9 @@ import pytest
 import offpath
 from offpath import lobby
 from offpath.cli import main
-from offpath.evaluation import comparison
-from offpath.evaluation.comparison import assign_folds
 from offpath.io import write_table
+from offpath.learning import comparison
+from offpath.learning.comparison import assign_folds
 
 ALERTS = {"folds": 2, "false_alarm_rate": 0.1}
 PIPELINES = {name: {"detectors": {name: {}}, "alerts": ALERTS} for name in ("pace", "dwell")}

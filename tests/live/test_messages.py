@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from live.vendors import deepstream, frigate
 from offpath import _core
+from offpath.io.settings import InputSettings
 from offpath.live.decoding import LARGEST_MESSAGE, ByteStream, Messages
 from offpath.live.tables import ObjectRows
 from offpath.live.troubles import Troubles
-from offpath.settings import InputSettings
 
 
 def decoder(fps=None):

@@ -5,8 +5,8 @@ import threading
 import pytest
 
 import offpath
-from offpath.live import delivery
-from offpath.live.delivery import Delivery
+from offpath.live.sinks import delivery
+from offpath.live.sinks.delivery import Delivery
 from offpath.live.troubles import Troubles
 
 

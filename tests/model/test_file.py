@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import offpath
 from offpath import _core
-from offpath.engine.packing import pack
+from offpath.modelfile.packing import pack
 from small import FILTER, assert_same, crowd
 
 

@@ -43,7 +43,7 @@ struct Model {
   explicit Model(std::shared_ptr<const ModelFile> source, const Plugins& plugins = Plugins());
 
   std::shared_ptr<const ModelFile> file;
-  Frame frame;
+  CoordinateFrame frame;
   std::vector<Seated<Preprocessor>> preprocessors;
   std::vector<SeatedDetector> detectors;
   std::optional<Seated<Classifier>> classifier;

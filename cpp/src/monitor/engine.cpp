@@ -183,7 +183,7 @@ void Engine::start_new_tracks() {
     }
     track.points += track.points < UINT32_MAX;
   }
-  run(Moment::kStart);
+  run(Phase::kStart);
 }
 
 void Engine::tick_until_caught_up() {
@@ -213,26 +213,26 @@ void Engine::tick_until_caught_up() {
       track.kept_age = p.age;
     }
     pending_.resize(waiting);
-    run(Moment::kAdvance);
+    run(Phase::kAdvance);
   }
 }
 
-void Engine::run(Moment moment) {
+void Engine::run(Phase phase) {
   if (staged_.empty()) return;
   const size_t channels = model_.channels;
   evidence_.assign(staged_.size() * channels, Evidence{});
-  const auto at_moment = [moment](const auto& component, auto... arguments) {
-    if (moment == Moment::kStart) component.start(arguments...);
-    if (moment == Moment::kAdvance) component.advance(arguments...);
-    if (moment == Moment::kEnd) component.end(arguments...);
+  const auto at_phase = [phase](const auto& component, auto... arguments) {
+    if (phase == Phase::kStart) component.start(arguments...);
+    if (phase == Phase::kAdvance) component.advance(arguments...);
+    if (phase == Phase::kEnd) component.end(arguments...);
   };
   for (const SeatedDetector& seated : model_.detectors) {
     call(seated, seated.component->channels(), &evidence_[seated.first_channel], channels,
-         [&](const Batch& batch, Evidence* out) { at_moment(*seated.component, batch, out); });
+         [&](const Batch& batch, Evidence* out) { at_phase(*seated.component, batch, out); });
   }
   if (model_.classifier) {
     call(*model_.classifier, 0, probabilities_.data(), 0,
-         [&](const Batch& batch, float*) { at_moment(*model_.classifier->component, batch); });
+         [&](const Batch& batch, float*) { at_phase(*model_.classifier->component, batch); });
   }
   Summary raised;
   for (size_t i = 0; i < staged_.size(); ++i) {
@@ -243,7 +243,7 @@ void Engine::run(Moment moment) {
       alert.score = raised.score, alert.p_value = raised.p_value, alert.cause = raised.cause;
       listener_.on_alert(track, alert);
     }
-    listener_.on_tick(track, moment, ticks_[i], evidence);
+    listener_.on_tick(track, phase, ticks_[i], evidence);
   }
 }
 
@@ -251,7 +251,7 @@ void Engine::finish(std::span<Track* const> tracks) {
   if (tracks.empty()) return;
   staged_.clear(), ticks_.clear();
   for (Track* track : tracks) stage(*track, track->kept_age, track->kept);
-  run(Moment::kEnd);
+  run(Phase::kEnd);
   const Status last = status(tracks, true);
   for (size_t i = 0; i < tracks.size(); ++i) {
     tracks[i]->started = false;

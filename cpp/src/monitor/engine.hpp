@@ -14,7 +14,7 @@ struct Observation {
   Position position;  // in the input's coordinates
 };
 
-enum class Moment { kStart, kAdvance, kEnd };
+enum class Phase { kStart, kAdvance, kEnd };
 
 class Listener {
  public:
@@ -24,7 +24,7 @@ class Listener {
   // A plugin failed on this track. Throw to stop; return to go on without that plugin.
   virtual void on_fault(Track&, const std::string& message) = 0;
   // A start in mid-track means that the ticks before it were withdrawn as a glitch.
-  virtual void on_tick(Track&, Moment, const Tick&, const Evidence*) {}
+  virtual void on_tick(Track&, Phase, const Tick&, const Evidence*) {}
 };
 
 // Words a fault for a run that stops on it.
@@ -71,7 +71,7 @@ class Engine {
   void start_new_tracks();
   void tick_until_caught_up();
   void stage(Track& track, double age, Point point);
-  void run(Moment moment);
+  void run(Phase phase);
   Summary outline(Track& track, bool ended) const;
 
   template <class Out, class Call>

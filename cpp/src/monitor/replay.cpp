@@ -57,14 +57,14 @@ class Player final : Listener {
     for (Track* track : finished_) engine_.pool().give_back(track);
   }
 
-  void on_tick(Track& track, Moment moment, const Tick& tick, const Evidence* evidence) override {
+  void on_tick(Track& track, Phase phase, const Tick& tick, const Evidence* evidence) override {
     Piece& p = piece(track);
     if (options_.explain) {
       p.times.push_back(track.end_t);
       engine_.judge().explain(track, evidence, p.weighed);
     }
     if (!options_.trace) return;
-    if (moment == Moment::kStart) p.ticks.clear(), p.times.clear(), p.evidence.clear();
+    if (phase == Phase::kStart) p.ticks.clear(), p.times.clear(), p.evidence.clear();
     p.ticks.push_back(tick);
     p.times.push_back(track.end_t);
     for (const Evidence& e : std::span(evidence, model_.channels)) p.evidence.push_back(e.value);

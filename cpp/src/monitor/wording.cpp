@@ -18,7 +18,7 @@ void say(double value, std::string& out) {
   out.append(text, end - (end[-1] == '.'));
 }
 
-void say(double value, std::string_view measure, const Frame& frame, std::string& out) {
+void say(double value, std::string_view measure, const CoordinateFrame& frame, std::string& out) {
   const std::string_view length =
       frame.distance_unit.empty() ? std::string_view("units") : frame.distance_unit;
   if (measure == "duration") {
@@ -45,8 +45,8 @@ void say(double value, std::string_view measure, const Frame& frame, std::string
 
 }  // namespace
 
-void word_reason(const Finding& finding, const offpath_evidence& evidence, const Frame& frame,
-                 std::string& out) {
+void word_reason(const Finding& finding, const offpath_evidence& evidence,
+                 const CoordinateFrame& frame, std::string& out) {
   for (std::string_view rest = finding.reason; !rest.empty();) {
     const bool doubled = rest.starts_with("{{") || rest.starts_with("}}");
     const bool figure =

@@ -11,7 +11,7 @@ struct Finding {
 
 // Appends a finding's reason, with each {0} or {0:unit} replaced by that figure in the user's
 // units.
-void word_reason(const Finding& finding, const offpath_evidence& evidence, const Frame& frame,
-                 std::string& out);
+void word_reason(const Finding& finding, const offpath_evidence& evidence,
+                 const CoordinateFrame& frame, std::string& out);
 
 }  // namespace offpath

@@ -21,7 +21,7 @@ static Anchor anchor_in(const Part& part) {
   }
 }
 
-Frame::Frame(const Part& part)
+CoordinateFrame::CoordinateFrame(const Part& part)
     : anchor(anchor_in(part)),
       fps(part.has("fps") ? part.positive("fps") : 0),
       scale(part.positive("scale")),

@@ -43,8 +43,8 @@ inline Position project(const double* h, Position p) {
   return {(h[0] * p.x + h[1] * p.y + h[2]) * w, (h[3] * p.x + h[4] * p.y + h[5]) * w};
 }
 
-struct Frame {
-  explicit Frame(const Part& part);
+struct CoordinateFrame {
+  explicit CoordinateFrame(const Part& part);
 
   static constexpr double kFarthest = 1000;  // scene units; keeps every later square finite
 

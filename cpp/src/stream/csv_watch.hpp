@@ -59,7 +59,7 @@ class CsvWatch final : private RowListener {
   std::shared_ptr<const Model> model_;
   MonitorOptions options_;
   StreamSettings settings_;
-  Frame frame_;
+  CoordinateFrame frame_;
   StreamClock new_clock_;
   double waited_ = 0;  // seconds
   RowParser parser_;

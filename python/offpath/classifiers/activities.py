@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from offpath.arrays import Floats, offsets_of, owners
 from offpath.classifiers.fields import Fields, Steps
-from offpath.engine.compiled import Document, Trace
-from offpath.geometry.frame import Frame
+from offpath.geometry.frame import CoordinateFrame
 from offpath.geometry.grid import Grid
+from offpath.modelfile.compiled import Document, Trace
 from offpath.tracks import Tracks
 
 
@@ -24,7 +24,7 @@ class Activity:
     visits: Floats
     """Shape (nodes, fields): the training steps near each node that each field drove. Where there
     are next to none, a field is only a smooth guess, and is best not drawn."""
-    frame: Frame
+    frame: CoordinateFrame
     _trace: Callable[[Tracks], Trace]
 
     def __repr__(self) -> str:
@@ -77,7 +77,7 @@ class Activity:
 
 
 def read_activities(
-    entry: Document | None, frame: Frame, trace: Callable[[Tracks], Trace]
+    entry: Document | None, frame: CoordinateFrame, trace: Callable[[Tracks], Trace]
 ) -> dict[str, Activity]:
     """From a model's `classifier`. A plugin's classes have no fields, and give nothing."""
     if not entry or entry["runtime"] != "builtin":

@@ -19,8 +19,8 @@ from offpath.classifiers.vector_fields import check_count
 from offpath.components.base import Learned
 from offpath.components.classifier import Classifier
 from offpath.components.training import Training
-from offpath.engine.packing import pack
 from offpath.geometry.grid import Grid
+from offpath.modelfile.packing import pack
 
 MOST_TRACKS = 20_000  # past this, the largest classes are thinned
 MOST_JUDGED = 5_000  # cuts of each fold that the weights are learned on

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from offpath.overview import promise
+from offpath.report.overview import promise
 
 
 @click.command()
@@ -23,8 +23,8 @@ def demo(folder: Path, seed: int) -> None:
     import numpy as np
 
     import offpath
-    from offpath import lobby
     from offpath.arrays import owners
+    from offpath.demo import lobby
     from offpath.errors import InputError
     from offpath.io import write_table
 

@@ -13,8 +13,8 @@ from offpath.errors import InputError
 
 if TYPE_CHECKING:
     from offpath import Model
-    from offpath.evaluation.comparison import Folds
     from offpath.evaluation.measures import Detection
+    from offpath.learning.comparison import Folds
 
 
 def _folds(context: click.Context, option: click.Parameter, text: str | None) -> "Folds | None":

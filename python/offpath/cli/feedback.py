@@ -6,7 +6,7 @@ import click
 
 from offpath.cli.options import FILE, check_output, model_argument
 from offpath.errors import InputError
-from offpath.overview import promise
+from offpath.report.overview import promise
 
 
 @click.command()

@@ -14,7 +14,7 @@ from offpath.cli.options import (
     tracks_argument,
 )
 from offpath.cli.reading import ground_options, reading_options
-from offpath.overview import promise
+from offpath.report.overview import promise
 
 
 @click.command()

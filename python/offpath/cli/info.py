@@ -7,7 +7,7 @@ import click
 
 from offpath.cli.options import model_argument
 from offpath.cli.tables import print_table
-from offpath.overview import overview
+from offpath.report.overview import overview
 
 SHOWN_STRAYS = 50
 

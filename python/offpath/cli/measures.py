@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from offpath.cli.tables import print_table
 
 if TYPE_CHECKING:
-    from offpath.evaluation.comparison import Trial
     from offpath.evaluation.measures import Classification, Detection
+    from offpath.learning.comparison import Trial
 
 
 def print_detection(detection: "Detection") -> None:

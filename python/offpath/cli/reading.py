@@ -20,7 +20,7 @@ def _pairs(context: click.Context, _: click.Parameter, given: tuple[str, ...]) -
 def _matrix(_: click.Context, __: click.Parameter, path: Path | None) -> list[list[float]] | None:
     if path is None:
         return None
-    from offpath.io.headerless import read_matrix
+    from offpath.io.formats.headerless import read_matrix
 
     return read_matrix(path)
 

@@ -7,7 +7,7 @@ import click
 
 from offpath.cli.options import FILE, check_output, jobs_option, model_argument, rate_option
 from offpath.cli.reading import reading_options
-from offpath.overview import MAX_ALERTS
+from offpath.report.overview import MAX_ALERTS
 
 
 @click.command()

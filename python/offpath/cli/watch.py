@@ -15,9 +15,9 @@ from offpath.errors import InputError
 
 if TYPE_CHECKING:
     from offpath.components.sink import Sink
+    from offpath.live.inbox import Feed
     from offpath.live.mqtt import Access
     from offpath.live.plan import Scene
-    from offpath.live.sources import Feed
 
 FOR_STREAMS = {"fps", "columns", "anchor", "camera", "object_class"}
 STREAM_FORMATS = "csv", "json", "jsonl", "frigate", "deepstream"
@@ -112,9 +112,9 @@ def _plan(
 ) -> "tuple[list[Scene], list[Feed], list[Sink]]":
     from dataclasses import replace
 
+    from offpath.io.settings import InputSettings
+    from offpath.live.inbox import Feed
     from offpath.live.plan import Scene
-    from offpath.live.sources import Feed
-    from offpath.settings import InputSettings
 
     settings = InputSettings(**reading)
     given = {key: options[key] for key in ("false_alarm_rate", "timeout", "max_tracks")}
@@ -142,7 +142,7 @@ def _plan(
         remote = "://" in source
         feeds = [Feed(source, _access(options), None, options["client_id"])] if remote else []
     if options["publish"]:
-        from offpath.live.sinks import MqttSink, checked_url
+        from offpath.live.sinks.builtin import MqttSink, checked_url
 
         sinks.append(MqttSink(url=checked_url(options["publish"]), access=_access(options)))
     return scenes, feeds, sinks

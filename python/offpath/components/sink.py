@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import ClassVar, Literal
 
 from offpath.components.base import Component
-from offpath.monitor import Event
+from offpath.results import Event
 
 
 class Sink(Component):

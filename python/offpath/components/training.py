@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from offpath.components.base import Learned
-from offpath.geometry.frame import Frame
+from offpath.geometry.frame import CoordinateFrame
 from offpath.geometry.itineraries import Itineraries
 from offpath.geometry.paths import Paths
 from offpath.geometry.regions import Regions
@@ -17,7 +17,7 @@ class Training:
     """Normal tracks and what has been learned from them so far."""
 
     paths: Paths
-    frame: Frame
+    frame: CoordinateFrame
     """Converts between the input's units and scene units and ticks."""
     seed: int = 0
     jobs: int = 1

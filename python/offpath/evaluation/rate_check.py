@@ -3,7 +3,7 @@
 import numpy as np
 
 from offpath.arrays import Floats
-from offpath.engine.compiled import Document
+from offpath.modelfile.compiled import Document
 
 RATES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
 

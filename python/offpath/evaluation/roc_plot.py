@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from offpath.errors import InputError
-from offpath.files import StrPath, replacing
+from offpath.io.files import StrPath, replacing
 
 if TYPE_CHECKING:
     from offpath.evaluation.measures import Detection

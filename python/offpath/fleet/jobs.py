@@ -19,9 +19,9 @@ import numpy as np
 
 import offpath
 from offpath.errors import InputError, NoTracksError, OffpathWarning
-from offpath.files import replacing
 from offpath.fleet.loading import Member
-from offpath.settings import InputSettings
+from offpath.io.files import replacing
+from offpath.io.settings import InputSettings
 
 # Warnings, and the limit on BLAS threads that makes fits repeatable, belong to a whole process.
 _ONE_AT_A_TIME = threading.Lock()

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 
 from offpath.components.sink import Sink
 from offpath.errors import InputError, suggest
-from offpath.files import StrPath
 from offpath.fleet.schema import Camera, FleetFile, Settings, Source
+from offpath.io.files import StrPath
 from offpath.live.plan import Scene, file_name
 from offpath.pipeline.documents import read_document
 from offpath.pipeline.loading import load_pipeline, presets

@@ -12,11 +12,11 @@ from offpath.errors import InputError
 from offpath.fleet.jobs import Fit, Job, Outcome, Score
 from offpath.fleet.loading import Fleet, Member
 from offpath.fleet.workers import ClusterWorkers, LocalWorkers
-from offpath.io.formats import Formats
-from offpath.io.source import Source
+from offpath.io.choosing import Formats
+from offpath.io.origin import Origin
+from offpath.io.settings import InputSettings
 from offpath.pipeline.loading import load_pipeline
 from offpath.plugins.registry import Registry
-from offpath.settings import InputSettings
 
 
 def update_fleet(
@@ -101,7 +101,7 @@ def _files(member: Member, patterns: list[Path], formats: Formats) -> dict[Path,
         if not names:
             raise InputError(f"no file matches {member.folder / pattern}.")
         for match in sorted(member.folder / name for name in names):
-            folder = Source(str(match), InputSettings())
+            folder = Origin(str(match), InputSettings())
             for path in formats.files_in(folder) if match.is_dir() else [match]:
                 if not path.is_relative_to(member.settings.scores):
                     found[path] = Path(path.name) if path == fixed else path.relative_to(fixed)

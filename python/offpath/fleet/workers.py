@@ -11,9 +11,9 @@ from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import get_context, parent_process
 from typing import Any
 
-from offpath.engine.compiled import thread_count
 from offpath.errors import InputError, OffpathWarning
 from offpath.fleet.jobs import Job, Outcome
+from offpath.modelfile.compiled import thread_count
 
 ATTEMPTS = 3
 DIED = "its worker died each time that it was tried. Is there enough memory?"

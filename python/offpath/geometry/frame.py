@@ -12,7 +12,7 @@ CELL_SPAN = 1.2  # scene units, centred on 0, under the tables that the core's `
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class CoordinateFrame:
     homography: Floats
     """From the input's coordinates to the ground; the identity if they are the same."""
     origin: Floats

@@ -1,23 +1,35 @@
 """Reading tracks as users have them, and writing tables.
 
-A `Reader` turns a file into `Rows` of named cells. Everything after that is shared by all formats:
-`columns` finds what each column is, `points` checks and converts the cells, and `grouping` makes
-tracks of the rows.
+A `Reader` turns a file into `Rows` of named cells. Everything after that is shared by all formats,
+and by live streams: the core checks and converts the cells, and `grouping` makes tracks of them.
 """
 
-from offpath.io.delimited import read_table
-from offpath.io.reader import Reader
-from offpath.io.reading import read_batches, read_tracks
-from offpath.io.rows import Rows
-from offpath.io.source import InputFile
-from offpath.io.writing import write_table
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = [
-    "InputFile",
-    "Reader",
-    "Rows",
-    "read_batches",
-    "read_table",
-    "read_tracks",
-    "write_table",
-]
+if TYPE_CHECKING:
+    from offpath.io.formats.delimited import read_table as read_table
+    from offpath.io.origin import InputFile as InputFile
+    from offpath.io.reader import Reader as Reader
+    from offpath.io.reading import read_batches as read_batches
+    from offpath.io.reading import read_tracks as read_tracks
+    from offpath.io.rows import Rows as Rows
+    from offpath.io.writing import write_table as write_table
+
+# As in `offpath` itself, names load on first use.
+_HOMES = {
+    "InputFile": "io.origin",
+    "Reader": "io.reader",
+    "Rows": "io.rows",
+    "read_batches": "io.reading",
+    "read_table": "io.formats.delimited",
+    "read_tracks": "io.reading",
+    "write_table": "io.writing",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'offpath.io' has no attribute {name!r}")
+    return getattr(import_module(f"offpath.{_HOMES[name]}"), name)

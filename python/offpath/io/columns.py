@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from offpath import _core
 from offpath.errors import suggest
-from offpath.io.source import Source, quoted
-from offpath.settings import ATTRIBUTES
+from offpath.io.origin import Origin, quoted
+from offpath.io.settings import ATTRIBUTES
 
 
 class Layout:
     """Which of a table's columns are read, and as what."""
 
-    def __init__(self, names: Sequence[str], source: Source) -> None:
+    def __init__(self, names: Sequence[str], source: Origin) -> None:
         self._names, self._source = list(names), source
         mapping, geographic = dict(source.settings.columns), source.settings.geographic
         known = _core.ColumnLayout(self._names, mapping, geographic, "fps" in source.given)

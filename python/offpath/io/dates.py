@@ -8,8 +8,8 @@ import numpy as np
 
 from offpath.arrays import Floats
 from offpath.errors import InputError
+from offpath.io.origin import Origin, quoted
 from offpath.io.rows import BadCell
-from offpath.io.source import Source, quoted
 
 DAY = 86_400
 _EPOCH = datetime(1970, 1, 1)
@@ -43,7 +43,7 @@ def find_date_order(texts: Iterable[str]) -> str | None:
 class Calendar:
     """Reads the dates of one file, which share an order of day and month."""
 
-    def __init__(self, source: Source, every_date: Callable[[], Iterable[str]]) -> None:
+    def __init__(self, source: Origin, every_date: Callable[[], Iterable[str]]) -> None:
         self._settings = source.settings
         self._order: str | None = None
         if "date_order" in source.given:

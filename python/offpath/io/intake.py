@@ -12,10 +12,10 @@ from offpath.arrays import Flags, Ints, Texts
 from offpath.io.attributes import Attribute, Disagreement, composed
 from offpath.io.columns import Layout
 from offpath.io.grouping import RowStore
+from offpath.io.origin import Origin, listed, quoted
 from offpath.io.points import Piece, PointReader
 from offpath.io.rows import Codebook, Coded, Rows, coded
-from offpath.io.source import Source, listed, quoted
-from offpath.settings import ATTRIBUTES, InputSettings
+from offpath.io.settings import ATTRIBUTES, InputSettings
 
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+[1-3]\d")
 
@@ -23,7 +23,7 @@ _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+[1-3]\d")
 class Roster(NamedTuple):
     """The tracks of one source, in the order of their numbers in the store."""
 
-    source: Source
+    source: Origin
     settings: InputSettings
     ids: Texts
     lengths: Ints
@@ -58,7 +58,7 @@ class _Finder:
 
 
 class Intake:
-    def __init__(self, source: Source, read: Callable[[], Iterable[Rows]]) -> None:
+    def __init__(self, source: Origin, read: Callable[[], Iterable[Rows]]) -> None:
         self._source, self._read = source, read
         self._points = PointReader(source, self._pieces)
         self._ids = Codebook()

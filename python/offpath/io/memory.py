@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from offpath.io.columns import Layout
+from offpath.io.origin import Origin
 from offpath.io.rows import Coded, Rows, coded
-from offpath.io.source import Source
-from offpath.settings import ATTRIBUTES
+from offpath.io.settings import ATTRIBUTES
 
 
-def rows_in(table: Any, source: Source) -> Rows:
+def rows_in(table: Any, source: Origin) -> Rows:
     if hasattr(table, "trajectories") or hasattr(table, "get_start_time"):
         columns = _moving_pandas(table, source)
     elif isinstance(table, np.ndarray):
@@ -58,7 +58,7 @@ def _has_nulls(column: Any) -> bool:
     return hasattr(column, "null_count") and column.null_count() > 0
 
 
-def _array(array: Any, source: Source) -> dict[str, Any]:
+def _array(array: Any, source: Origin) -> dict[str, Any]:
     if array.dtype.names:
         return {name: array[name] for name in array.dtype.names}
     if array.ndim != 2 or array.shape[1] != 4:
@@ -69,7 +69,7 @@ def _array(array: Any, source: Source) -> dict[str, Any]:
     return dict(zip(("track_id", "t", "x", "y"), array.T, strict=True))
 
 
-def _pandas(frame: Any, source: Source) -> dict[Any, Any]:
+def _pandas(frame: Any, source: Origin) -> dict[Any, Any]:
     if frame.columns.has_duplicates:
         Layout([str(name) for name in frame.columns], source).check()
     columns = {name: frame.iloc[:, at] for at, name in enumerate(frame.columns)}
@@ -82,7 +82,7 @@ def _pandas(frame: Any, source: Source) -> dict[Any, Any]:
     return columns
 
 
-def _geometry(frame: Any, source: Source) -> tuple[Any, Any]:
+def _geometry(frame: Any, source: Origin) -> tuple[Any, Any]:
     """The x and y of a GeoPandas frame."""
     if set(frame.geom_type) - {"Point"}:
         raise source.error("the geometry must be a point in each row")
@@ -93,7 +93,7 @@ def _axes(frame: Any) -> tuple[str, str]:
     return ("lon", "lat") if frame.crs is not None and frame.crs.is_geographic else ("x", "y")
 
 
-def _moving_pandas(collection: Any, source: Source) -> dict[str, Any]:
+def _moving_pandas(collection: Any, source: Origin) -> dict[str, Any]:
     """A trajectory, or a collection of them, with its own ids, times and geometry."""
     import pandas as pd
 

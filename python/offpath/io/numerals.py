@@ -6,8 +6,8 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import Floats
+from offpath.io.origin import Origin, quoted
 from offpath.io.rows import BadCell, Parsed
-from offpath.io.source import Source, quoted
 
 _MARKS = {".", ","}
 
@@ -21,7 +21,7 @@ def is_number(text: str) -> bool:
     return any(number_in(text, mark) is not None for mark in _MARKS)
 
 
-def find_decimal_mark(texts: Iterable[str], source: Source, delimiter: str = "") -> str | None:
+def find_decimal_mark(texts: Iterable[str], source: Origin, delimiter: str = "") -> str | None:
     """The mark that these cells show, None if they have none, or "" if they leave it open.
 
     12,5 and 1.234,5 settle it. Cells such as 1,234 and 1.234 alone do not, but programs write

@@ -13,9 +13,9 @@ from offpath.arrays import Floats, box_edges
 from offpath.errors import InputError
 from offpath.io.columns import Layout
 from offpath.io.numerals import completed, find_decimal_mark, is_number, read_number
+from offpath.io.origin import Origin, quoted
 from offpath.io.rows import BadCell, Coded, Parsed, Rows, coded, length, parsed, take
-from offpath.io.source import Source, quoted
-from offpath.settings import FRAME_RATE_UNUSED, InputSettings
+from offpath.io.settings import FRAME_RATE_UNUSED, InputSettings
 
 if TYPE_CHECKING:
     from offpath.io.dates import Calendar
@@ -29,7 +29,7 @@ _SECOND = np.timedelta64(1, "s")
 class Piece:
     """Some rows, with their cells by role and their places for messages."""
 
-    def __init__(self, rows: Rows, layout: Layout, source: Source, first_row: int) -> None:
+    def __init__(self, rows: Rows, layout: Layout, source: Origin, first_row: int) -> None:
         self.rows, self.layout, self._source = rows, layout, source
         self.cells = {role: rows.columns[name] for role, name in layout.names.items()}
         for role, cells in self.cells.items():
@@ -76,7 +76,7 @@ class Piece:
 class PointReader:
     """Converts the pieces of one source, and learns its units on the way."""
 
-    def __init__(self, source: Source, every_piece: Callable[[], Iterable[Piece]]) -> None:
+    def __init__(self, source: Origin, every_piece: Callable[[], Iterable[Piece]]) -> None:
         self._source, self._every_piece = source, every_piece
         self._mark: str | None = None
         self._dated: bool | None = None

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import ClassVar
 
+from offpath.io.origin import InputFile
 from offpath.io.rows import Rows
-from offpath.io.source import InputFile
 
 
 class Reader(ABC):

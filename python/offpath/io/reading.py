@@ -12,11 +12,11 @@ import numpy as np
 
 from offpath.arrays import Ints, Texts, offsets_of
 from offpath.errors import InputError, NoTracksError, suggest
-from offpath.io.formats import Formats, rereadable, rows_of
+from offpath.io.choosing import Formats, rereadable, rows_of
 from offpath.io.grouping import BATCH_ROWS, RowStore, natural_order
 from offpath.io.intake import Intake, Roster, several_cameras
-from offpath.io.source import InputFile, Source, quoted
-from offpath.settings import ATTRIBUTES, InputSettings
+from offpath.io.origin import InputFile, Origin, quoted
+from offpath.io.settings import ATTRIBUTES, InputSettings
 from offpath.tracks import Tracks
 
 if TYPE_CHECKING:
@@ -99,14 +99,14 @@ def _intakes(
         if not isinstance(each, str | os.PathLike):
             from offpath.io.memory import rows_in
 
-            table = Source(f"table {number}" if len(every) > 1 else "the table", settings, given)
+            table = Origin(f"table {number}" if len(every) > 1 else "the table", settings, given)
             yield Intake(table, [rows_in(each, table)].copy)
             continue
         inside = os.path.isdir(each)  # noqa: PTH112 (a Path would take "" as this folder)
-        for path in formats.files_in(Source(str(each), settings)) if inside else [Path(each)]:
+        for path in formats.files_in(Origin(str(each), settings)) if inside else [Path(each)]:
             name = "standard input" if str(path) == "-" else str(path)
             if path.resolve() in seen:
-                Source(name, settings).note("is given twice, and read once")
+                Origin(name, settings).note("is given twice, and read once")
                 continue
             seen.add(path.resolve())
             with ExitStack() as cleanup:

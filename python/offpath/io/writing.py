@@ -12,7 +12,7 @@ import numpy as np
 from offpath import _core
 from offpath.arrays import Records
 from offpath.errors import InputError
-from offpath.files import StrPath, replacing
+from offpath.io.files import StrPath, replacing
 from offpath.io.rows import text_of
 
 _ROWS_AT_ONCE = 20_000
@@ -95,7 +95,7 @@ def _json_lines(batches: Batches) -> Iterator[bytes]:
 def _write_parquet(target: Path, batches: Batches) -> None:
     from tempfile import TemporaryDirectory
 
-    from offpath.io.parquet import parquet_from_json_lines
+    from offpath.io.formats.parquet import parquet_from_json_lines
 
     kinds: dict[str, str] = {}
     with TemporaryDirectory(prefix="offpath-") as folder:

@@ -11,8 +11,8 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import Flags, Floats, Ints
-from offpath.engine.compiled import Document
-from offpath.engine.packing import pack
+from offpath.modelfile.compiled import Document
+from offpath.modelfile.packing import pack
 
 ENOUGH_HELD_OUT = 10_000  # tracks; no more folds are fitted once this many have been scored
 MOST_KNOTS = 200

@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 from offpath import __version__, _core
 from offpath.arrays import Flags
 from offpath.components.training import Training
-from offpath.engine.compiled import Components, Document, Trace, compile_model, thread_count
 from offpath.errors import InputError, OffpathWarning
 from offpath.io import read_tracks
+from offpath.io.settings import InputSettings
 from offpath.learning.calibration import HeldOut, calibrate, folds
 from offpath.learning.parts import Parts, call, entry, fit_parts
 from offpath.learning.places import learn_places
@@ -22,11 +22,11 @@ from offpath.learning.scales import learn_frame
 from offpath.learning.strays import beyond_fence, highest_scoring, loudest_channels
 from offpath.learning.summary import check_forwards, summarise
 from offpath.model import Model, checked_rate
+from offpath.modelfile.compiled import Components, Document, Trace, compile_model, thread_count
+from offpath.modelfile.progress import Advance, progress_bar
 from offpath.pipeline.loading import PipelineSource, load_pipeline
 from offpath.pipeline.schema import Pipeline
 from offpath.plugins.registry import Registry
-from offpath.progress import Advance, progress_bar
-from offpath.settings import InputSettings
 from offpath.tracks import Tracks
 
 LEAST_TRACKS = 10

@@ -4,7 +4,7 @@ import numpy as np
 
 from offpath.arrays import Floats
 from offpath.errors import InputError
-from offpath.settings import InputSettings
+from offpath.io.settings import InputSettings
 
 EQUATORIAL_RADIUS, ECCENTRICITY_SQUARED = 6_378_137.0, 0.00669437999014  # WGS 84, in metres
 

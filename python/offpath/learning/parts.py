@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from offpath.components.base import Component, Learned
+from offpath.components.bridge import Running
 from offpath.components.training import Training
-from offpath.engine.compiled import Document
-from offpath.engine.runtime import Running
 from offpath.errors import InputError, PluginError
 from offpath.geometry.itineraries import Itineraries
 from offpath.geometry.landmarks import Landmarks
 from offpath.geometry.regions import Mixture, Regions, Role
 from offpath.geometry.transition_table import TransitionTable
+from offpath.modelfile.compiled import Document
 from offpath.pipeline.schema import Pipeline
 from offpath.plugins.blame import failure, own_line
 from offpath.plugins.registry import Registry

@@ -9,17 +9,17 @@ from scipy.ndimage import gaussian_filter
 
 from offpath import _core
 from offpath.arrays import Floats, Ints
-from offpath.engine.compiled import Document
-from offpath.geometry.frame import CELL_SPAN, Frame
+from offpath.geometry.frame import CELL_SPAN, CoordinateFrame
 from offpath.geometry.paths import Paths
 from offpath.geometry.regions import Regions, Role
+from offpath.modelfile.compiled import Document
 
 CELLS = 12
 NOUNS = {Role.ENTRY: "entrance", Role.TURN: "corner", Role.EXIT: "exit", Role.STOP: "waiting area"}
 
 
 def learn_places(
-    paths: Paths, regions: Regions, frame: Frame, zones: Mapping[str, ArrayLike]
+    paths: Paths, regions: Regions, frame: CoordinateFrame, zones: Mapping[str, ArrayLike]
 ) -> Document:
     polygons = [frame.to_scene(polygon) for polygon in zones.values()]
     names, place_of_region = list(zones), np.full(len(regions), -1, np.int32)
@@ -44,7 +44,7 @@ def learn_places(
     }
 
 
-def _side(regions: Regions, region: int, frame: Frame) -> str:
+def _side(regions: Regions, region: int, frame: CoordinateFrame) -> str:
     x, y = regions.means[region] / np.maximum(np.abs(regions.means).max(axis=0), 0.15)
     height = y if frame.y_up else -y
     vertical = "top" if height > 0.4 else "bottom" if height < -0.4 else ""

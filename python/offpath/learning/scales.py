@@ -5,17 +5,17 @@ import numpy as np
 from offpath import _core
 from offpath.arrays import Floats
 from offpath.errors import InputError
-from offpath.geometry.frame import Frame
+from offpath.geometry.frame import CoordinateFrame
+from offpath.io.settings import InputSettings
 from offpath.learning.ground import ground_matrix
 from offpath.pipeline.schema import Pipeline
-from offpath.settings import InputSettings
 from offpath.tracks import Tracks
 
 SAMPLE = 500_000  # points
 FINEST_TICK = 64  # ticks to a step, which is the most that one point brings
 
 
-def learn_frame(tracks: Tracks, settings: InputSettings, pipeline: Pipeline) -> Frame:
+def learn_frame(tracks: Tracks, settings: InputSettings, pipeline: Pipeline) -> CoordinateFrame:
     xy = tracks.xy[:: 1 + len(tracks.xy) // SAMPLE]
     homography = ground_matrix(settings, xy)
     low, high = np.quantile(_core.project(homography, xy), [0.002, 0.998], axis=0)
@@ -36,7 +36,7 @@ def learn_frame(tracks: Tracks, settings: InputSettings, pipeline: Pipeline) -> 
             f"clock.tick is {tick:g}, but these tracks have a point only every {step:.3g}. Give at "
             f"least {step / FINEST_TICK:.3g}, or leave it out."
         )
-    return Frame(
+    return CoordinateFrame(
         homography=homography,
         origin=(low + high) / 2,
         scale=scale,

@@ -7,13 +7,13 @@ from scipy.spatial.distance import cdist
 
 from offpath import _core
 from offpath.arrays import Floats, Ints
-from offpath.engine.compiled import Document
-from offpath.engine.packing import pack
 from offpath.evaluation.rate_check import check_rates
 from offpath.geometry.paths import Paths
 from offpath.geometry.regions import Regions, Role
 from offpath.learning.calibration import HeldOut, calibrate
 from offpath.learning.parts import Parts
+from offpath.modelfile.compiled import Document
+from offpath.modelfile.packing import pack
 from offpath.pipeline.schema import Alerts
 from offpath.tracks import Tracks
 

@@ -7,8 +7,8 @@ from typing import Any
 from offpath import _core
 from offpath.errors import InputError
 from offpath.live.batch import Batch
-from offpath.live.deepstream import DeepStream, Rates
-from offpath.live.frigate import Frigate
+from offpath.live.sources.deepstream import DeepStream, Rates
+from offpath.live.sources.frigate import Frigate
 from offpath.live.tables import ObjectRows, from_parser
 from offpath.live.troubles import Troubles
 

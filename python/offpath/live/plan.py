@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 from zlib import crc32
 
-from offpath.settings import Anchor
+from offpath.io.settings import Anchor
 
 
 @dataclass(frozen=True)

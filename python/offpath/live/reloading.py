@@ -3,10 +3,10 @@
 from functools import lru_cache
 from pathlib import Path
 
-from offpath.engine.packing import pack
 from offpath.errors import InputError
 from offpath.live.troubles import Troubles, log
 from offpath.model import Model, load
+from offpath.modelfile.packing import pack
 
 
 class WatchedModel:

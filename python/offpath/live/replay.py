@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from offpath.errors import InputError, NoTracksError
+from offpath.io.settings import ROLES, InputSettings
 from offpath.live.batch import Batch
 from offpath.live.decoding import ByteStream, Messages, is_vendor_message
 from offpath.live.fields import name_of
+from offpath.live.inbox import CHUNK
 from offpath.live.plan import Scene
-from offpath.live.sources import CHUNK
 from offpath.live.troubles import Troubles
 from offpath.model import Model
-from offpath.settings import ROLES, InputSettings
 
 ROWS_AT_ONCE = 20_000
 

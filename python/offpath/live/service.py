@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from offpath import _core
 from offpath.errors import InputError
-from offpath.files import replacing
+from offpath.io.files import replacing
+from offpath.io.settings import InputSettings
 from offpath.live.decoding import Messages
-from offpath.live.delivery import PATIENCE, Delivery
+from offpath.live.inbox import Feed, Inbox, Subscription, read_pipe
 from offpath.live.plan import Scene
 from offpath.live.replay import replay
-from offpath.live.sources import Feed, Inbox, Subscription, read_pipe
+from offpath.live.sinks.delivery import PATIENCE, Delivery
 from offpath.live.tables import ObjectRows
 from offpath.live.troubles import Troubles, log
 from offpath.live.watcher import Watcher
 from offpath.model import Model
-from offpath.settings import InputSettings
 
 if TYPE_CHECKING:
     from offpath.components.sink import Sink

@@ -11,9 +11,9 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import box_edges
+from offpath.io.settings import InputSettings
 from offpath.live.batch import Batch
 from offpath.live.fields import name_of, numbers_of, seconds_of
-from offpath.settings import InputSettings
 
 if TYPE_CHECKING:
     from offpath._core import StreamRows

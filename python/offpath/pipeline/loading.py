@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from offpath.errors import InputError, suggest
-from offpath.files import StrPath
+from offpath.io.files import StrPath
 from offpath.pipeline.documents import Document, Keys, read_document
 from offpath.pipeline.schema import Pipeline
 from offpath.pipeline.validation import validate

@@ -11,7 +11,7 @@ from offpath.components.detector import Detector
 from offpath.components.preprocessor import Preprocessor
 from offpath.components.scene_learner import SceneLearner
 from offpath.components.transition_model import TransitionModel
-from offpath.settings import InputSettings
+from offpath.io.settings import InputSettings
 
 Polygon = Annotated[list[tuple[float, float]], Field(min_length=3, max_length=1000)]
 

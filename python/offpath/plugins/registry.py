@@ -3,14 +3,13 @@
 import inspect
 from collections import defaultdict
 from dataclasses import dataclass
-from importlib.metadata import entry_points
+from importlib.metadata import distribution, entry_points
 from typing import Any
 
 import pluggy
 
-from offpath import __version__
 from offpath.errors import PluginError, suggest
-from offpath.plugins import builtin, hooks
+from offpath.plugins import hooks
 from offpath.plugins.blame import failure
 
 HOOKS = {
@@ -44,8 +43,12 @@ class Registry:
         self._called: set[tuple[str, str]] = set()
         self._manager = pluggy.PluginManager("offpath")
         self._manager.add_hookspecs(hooks)
-        self.add_plugin(builtin, "offpath", __version__)
+        own = distribution("offpath")
+        (built_ins,) = own.entry_points.select(group="offpath")
+        self.add_plugin(built_ins.load(), "offpath", own.version)
         for point in entry_points(group="offpath") if installed else ():
+            if point.value == built_ins.value:
+                continue
             package, version = (
                 (point.dist.name, point.dist.version) if point.dist else (point.name, None)
             )
@@ -108,7 +111,7 @@ class Registry:
         try:
             hook.function(lambda cls: self.add(cls, package, version))
         except (Exception, SystemExit) as error:
-            if hook.plugin is builtin:
+            if package == "offpath":
                 raise
             self.broken[package] = failure(error, hook.function.__module__)
 

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from offpath.engine.compiled import Document
 from offpath.evaluation.rate_check import check_rates
+from offpath.modelfile.compiled import Document
 from offpath.results import Results
 from offpath.tracks import Tracks
 

@@ -14,12 +14,12 @@ import numpy as np
 
 from offpath import __version__, _core
 from offpath.arrays import Floats
-from offpath.engine.compiled import Document
-from offpath.mismatch import mismatch
-from offpath.overview import overview
+from offpath.geometry.mismatch import mismatch
+from offpath.modelfile.compiled import Document
 from offpath.report.checks import model_checks, truth_checks
 from offpath.report.drawing import Drawing
 from offpath.report.incidents import Incident, Incidents
+from offpath.report.overview import overview
 from offpath.report.view import View
 from offpath.tracks import Tracks
 

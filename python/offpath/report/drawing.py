@@ -10,8 +10,8 @@ import numpy as np
 from offpath import _core
 from offpath.arrays import Floats
 from offpath.errors import InputError
-from offpath.files import StrPath
 from offpath.geometry.regions import Role
+from offpath.io.files import StrPath
 from offpath.report.view import View
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import Floats, Ints, offsets_of
-from offpath.engine.compiled import Document
+from offpath.modelfile.compiled import Document
 from offpath.tracks import Tracks
 
 if TYPE_CHECKING:

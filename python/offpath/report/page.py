@@ -7,9 +7,9 @@ from importlib.resources import files
 
 import jinja2
 
-from offpath.engine.compiled import Document
 from offpath.errors import InputError, OffpathWarning
-from offpath.files import StrPath, replacing
+from offpath.io.files import StrPath, replacing
+from offpath.modelfile.compiled import Document
 from offpath.report.contents import contents
 from offpath.report.drawing import Drawing
 from offpath.tracks import Tracks

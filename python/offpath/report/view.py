@@ -10,8 +10,8 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from offpath import _core
 from offpath.arrays import Floats
 from offpath.errors import InputError
-from offpath.files import StrPath
-from offpath.geometry.frame import Frame
+from offpath.geometry.frame import CoordinateFrame
+from offpath.io.files import StrPath
 
 MARGIN = 0.05  # scene units
 LONGEST_SIDE = 1920  # pixels; a larger still is shrunk
@@ -22,13 +22,13 @@ MOST_PIXELS = 64_000_000
 class View:
     """A plane to draw on: the ground, or with a still the input's own coordinates."""
 
-    frame: Frame
+    frame: CoordinateFrame
     edges: tuple[float, float, float, float]
     """The picture's left, top, right and bottom. The top is the greater where y points up."""
     still: Image.Image | None = None
 
     @classmethod
-    def from_above(cls, frame: Frame, shown: Floats) -> "View":
+    def from_above(cls, frame: CoordinateFrame, shown: Floats) -> "View":
         """Takes in the points `shown`, in scene units, and leaves a margin."""
         corners = np.array([shown.min(axis=0) - MARGIN, shown.max(axis=0) + MARGIN])
         (left, low), (right, high) = (corners * frame.scale + frame.origin).tolist()
@@ -36,7 +36,7 @@ class View:
 
     @classmethod
     def through(
-        cls, frame: Frame, usual: Floats, image: StrPath, extent: Sequence[float] | None
+        cls, frame: CoordinateFrame, usual: Floats, image: StrPath, extent: Sequence[float] | None
     ) -> "View":
         """Without `extent`, the tracks are in the still's pixels, and `usual` points must fit."""
         still = _read_still(Path(image))

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, ClassVar
 
-from offpath import lobby
 from offpath.arrays import Records
 from offpath.components.base import Component, Learned
 from offpath.components.detector import Detector
+from offpath.demo import lobby
 from offpath.errors import OffpathWarning
 from offpath.learning.fitting import fit
 from offpath.model import Model

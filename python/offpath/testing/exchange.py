@@ -13,11 +13,11 @@ from offpath.components.base import Learned
 from offpath.components.detector import Detector, Evidence
 from offpath.components.sink import Sink
 from offpath.errors import InputError, PluginError
-from offpath.files import StrPath
 from offpath.io import InputFile, Reader, read_tracks
+from offpath.io.files import StrPath
 from offpath.learning.fitting import fit
-from offpath.monitor import Event
 from offpath.plugins.registry import Registry
+from offpath.results import Event
 from offpath.testing.contract import Contract, lobby_tracks, require
 
 

@@ -9,10 +9,10 @@ from offpath.arrays import Floats, Ints
 from offpath.components.base import Learned
 from offpath.components.selector import Candidate, Group, Selection, Validation
 from offpath.components.training import Training
-from offpath.engine.packing import pack
 from offpath.errors import InputError
 from offpath.geometry.regions import Role
 from offpath.model import Model
+from offpath.modelfile.packing import pack
 from offpath.testing import probes
 from offpath.testing.contract import SMALL_SCENE, Contract, FittedContract, Idle, require
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from offpath.arrays import Floats, offsets_of
-from offpath.geometry.frame import Frame
+from offpath.geometry.frame import CoordinateFrame
 from offpath.tracks import Tracks
 
 Walks = Mapping[str, Floats]
@@ -48,7 +48,7 @@ def varied(tracks: Tracks) -> Walks:
     return walks
 
 
-def awkward(tracks: Tracks, frame: Frame) -> Walks:
+def awkward(tracks: Tracks, frame: CoordinateFrame) -> Walks:
     """What real trackers give now and then."""
     (walk,) = ordinary(tracks, 1)
     middle, longest_gap = len(walk) // 2, int(0.9 * frame.timeout / frame.step)

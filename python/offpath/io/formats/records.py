@@ -8,10 +8,10 @@ from typing import Any
 
 from offpath import _core
 from offpath.io.columns import Layout
-from offpath.io.delimited import cells_in
+from offpath.io.formats.delimited import cells_in
+from offpath.io.origin import LONGEST_ROW, InputFile, quoted
 from offpath.io.reader import Reader
 from offpath.io.rows import Rows
-from offpath.io.source import LONGEST_ROW, InputFile, quoted
 
 _BETWEEN = re.compile(r"[\s,\[\]]*")
 _OPENING = re.compile(r'\{"|[{\[]\s*$')

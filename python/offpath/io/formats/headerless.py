@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from offpath.arrays import Floats
-from offpath.files import StrPath
-from offpath.io.delimited import Header, TableReader, cells_of, split_rows
+from offpath.io.files import StrPath
+from offpath.io.formats.delimited import Header, TableReader, cells_of, split_rows
 from offpath.io.numerals import completed, find_decimal_mark, is_number, number_in, read_number
+from offpath.io.origin import InputFile
 from offpath.io.reader import Reader
 from offpath.io.rows import BadCell, Coded, Rows, coded, take
-from offpath.io.source import InputFile
 
 MOT_CLASSES = (
     *("pedestrian", "person_on_vehicle", "car", "bicycle", "motorbike", "non_mot_vehicle"),

@@ -38,7 +38,7 @@ def register_components(register: Register) -> None:
 
 @hookimpl
 def register_readers(register: Register) -> None:
-    from offpath.io.formats import built_in_readers
+    from offpath.io.choosing import built_in_readers
 
     for reader in built_in_readers():
         register(reader)
@@ -46,7 +46,7 @@ def register_readers(register: Register) -> None:
 
 @hookimpl
 def register_sinks(register: Register) -> None:
-    from offpath.live.sinks import FileSink, MqttSink
+    from offpath.live.sinks.builtin import FileSink, MqttSink
 
     register(FileSink)
     register(MqttSink)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from offpath.errors import InputError, OffpathWarning
-from offpath.settings import InputSettings
+from offpath.io.settings import InputSettings
 
 BLOCK_BYTES = 1 << 20
 HEAD_BYTES = 1 << 16
@@ -31,7 +31,7 @@ def listed(texts: Iterable[object], most: int = 12) -> str:
     return ", ".join(map(quoted, every[:most])) + more
 
 
-class Source:
+class Origin:
     """A file or a table in memory."""
 
     def __init__(self, name: str, settings: InputSettings, given: Iterable[str] = ()) -> None:
@@ -51,7 +51,7 @@ class Source:
             self.note(f"left out {rows:,} {'row' if rows == 1 else 'rows'} {why}")
 
 
-class InputFile(Source):
+class InputFile(Origin):
     """A file to read, unpacked on the way if it is gzipped."""
 
     def __init__(

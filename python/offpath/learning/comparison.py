@@ -22,9 +22,9 @@ from offpath.evaluation.measures import (
 )
 from offpath.io import read_tracks
 from offpath.learning.fitting import fit
+from offpath.modelfile.progress import progress_bar
 from offpath.pipeline.loading import PipelineSource, load_pipeline
 from offpath.plugins.registry import Registry
-from offpath.progress import progress_bar
 from offpath.results import Results
 from offpath.tracks import Tracks
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from offpath import _core
 from offpath.arrays import Ints, offsets_of
 from offpath.errors import OffpathWarning
-from offpath.geometry.frame import Frame
+from offpath.geometry.frame import CoordinateFrame
 from offpath.tracks import Tracks
 
 LEAST_TRACKS = 5  # fewer may simply be unusual
@@ -17,7 +17,7 @@ MOST_OF_A_STREAM = 20_000  # rows
 FACTOR = 5  # a lower frame rate, or slower traffic, stays within this
 
 
-def warn_of_mismatch(frame: Frame, tracks: Tracks) -> None:
+def warn_of_mismatch(frame: CoordinateFrame, tracks: Tracks) -> None:
     if message := mismatch(frame, tracks):
         warnings.warn(message, OffpathWarning, stacklevel=3)
 
@@ -25,7 +25,7 @@ def warn_of_mismatch(frame: Frame, tracks: Tracks) -> None:
 class StreamSample:
     """The first rows of a stream, which are looked at once there are enough of them."""
 
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: CoordinateFrame) -> None:
         self.wanted = True
         """Whether it still takes rows."""
         self._frame = frame
@@ -58,12 +58,12 @@ class StreamSample:
         return mismatch(self._frame, tracks)
 
 
-def mismatch(frame: Frame, tracks: Tracks) -> str | None:
+def mismatch(frame: CoordinateFrame, tracks: Tracks) -> str | None:
     sign = _sign(frame, tracks) if len(tracks) >= LEAST_TRACKS else None
     return sign and f"{sign} Their scores mean little."
 
 
-def _sign(frame: Frame, tracks: Tracks) -> str | None:
+def _sign(frame: CoordinateFrame, tracks: Tracks) -> str | None:
     rows = np.unique(np.linspace(0, len(tracks.t) - 1, SAMPLE).astype(int))
     xy = frame.to_scene(tracks.xy[rows])
     advice = "Are they in another coordinate frame or unit, or from another camera?"

@@ -10,9 +10,9 @@ import numpy as np
 
 from offpath.errors import InputError
 from offpath.io.columns import Layout
+from offpath.io.origin import InputFile
 from offpath.io.reader import Reader
 from offpath.io.rows import Rows
-from offpath.io.source import InputFile
 
 _ROWS_AT_ONCE = 1 << 20
 _SQL_TYPES = {"b": "BOOLEAN", "i": "BIGINT", "f": "DOUBLE", "O": "VARCHAR"}

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from offpath.errors import InputError, PluginError
-from offpath.io.delimited import TableReader
+from offpath.io.formats.delimited import TableReader
+from offpath.io.origin import InputFile, Origin, listed
 from offpath.io.reader import Reader
 from offpath.io.rows import Rows
-from offpath.io.source import InputFile, Source, listed
 from offpath.plugins.blame import failure
 
 if TYPE_CHECKING:
@@ -31,10 +31,10 @@ _PACKED = {
 
 
 def built_in_readers() -> list[type[Reader]]:
-    from offpath.io.headerless import EthReader, MotReader, StanfordDroneReader
-    from offpath.io.markup import CvatReader, CvmlReader
-    from offpath.io.parquet import ParquetReader
-    from offpath.io.records import JsonReader
+    from offpath.io.formats.headerless import EthReader, MotReader, StanfordDroneReader
+    from offpath.io.formats.markup import CvatReader, CvmlReader
+    from offpath.io.formats.parquet import ParquetReader
+    from offpath.io.formats.records import JsonReader
 
     return [
         *(ParquetReader, JsonReader, CvatReader, CvmlReader),
@@ -103,7 +103,7 @@ class Formats:
 
         return self._given or Registry()
 
-    def files_in(self, folder: Source) -> list[Path]:
+    def files_in(self, folder: Origin) -> list[Path]:
         """The files of tracks in a folder and below it. Hidden ones are passed over."""
         suffixes = tuple(suffix for reader in self._every() for suffix in reader.suffixes)
         files, others = [], []
@@ -144,7 +144,7 @@ def _blaming(reader: Reader, file: InputFile) -> Iterator[None]:
         raise PluginError(f'{file.name}: the reader "{reader.name}" failed: {problem}') from error
 
 
-def _walk(folder: Source) -> Iterator[Path]:
+def _walk(folder: Origin) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise folder.error(f"cannot read {error.filename}: {error.strerror}")
 

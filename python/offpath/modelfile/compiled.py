@@ -10,13 +10,13 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import Floats, Ints, Records, offsets_of
-from offpath.engine.packing import pack
 from offpath.errors import InputError, OffpathWarning, PluginError
 from offpath.geometry.paths import TICK, Paths
+from offpath.modelfile.packing import pack
 from offpath.tracks import Tracks
 
 if TYPE_CHECKING:
-    from offpath.engine.runtime import Running
+    from offpath.components.bridge import Running
     from offpath.plugins.registry import Registry
 
 Document: TypeAlias = dict[str, Any]
@@ -89,11 +89,11 @@ def compile_model(
     by_name = {(role, entry["name"]): entry for role, entry in entries(document)}
 
     def bind(role: str, name: str) -> object:
-        from offpath.engine import runtime
+        from offpath.components import bridge
 
         if role == "library":
-            return runtime.library_of(components["detector", name])
-        return runtime.bind(components[role, name], by_name[role, name])
+            return bridge.library_of(components["detector", name])
+        return bridge.bind(components[role, name], by_name[role, name])
 
     def for_core(value: Any) -> Any:
         """What a Python component learned stays in Python, so it need not be fit to save."""

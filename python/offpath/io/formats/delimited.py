@@ -10,12 +10,12 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import Texts
-from offpath.files import StrPath
 from offpath.io.columns import Layout
+from offpath.io.files import StrPath
 from offpath.io.numerals import find_decimal_mark, is_number
+from offpath.io.origin import LONGEST_ROW, InputFile, listed, quoted
 from offpath.io.reader import Reader
 from offpath.io.rows import Coded, Parsed, Rows
-from offpath.io.source import LONGEST_ROW, InputFile, listed, quoted
 
 DELIMITERS = ",;\t| "
 """A space stands for any run of blanks."""

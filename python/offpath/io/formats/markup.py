@@ -9,9 +9,9 @@ from xml.parsers import expat
 import numpy as np
 
 from offpath.errors import InputError
+from offpath.io.origin import LONGEST_ROW, InputFile, quoted
 from offpath.io.reader import Reader
 from offpath.io.rows import ROWS_AT_ONCE, Rows
-from offpath.io.source import LONGEST_ROW, InputFile, quoted
 
 DEEPEST = 64
 Element = tuple[tuple[str, ...], dict[str, str], int]

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, PrivateAttr
 from offpath.components.sink import Sink
 from offpath.errors import InputError
 from offpath.live.mqtt import Access, Address, Connection
-from offpath.monitor import Event
+from offpath.results import Event
 
 
 def _json(event: Event) -> str:

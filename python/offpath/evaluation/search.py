@@ -7,11 +7,11 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import Flags, Floats, owners
-from offpath.engine.compiled import Document
 from offpath.errors import InputError, suggest
-from offpath.geometry.frame import Frame
+from offpath.geometry.frame import CoordinateFrame
 from offpath.geometry.regions import Regions
-from offpath.moments import Moment, time_of
+from offpath.io.times import Moment, time_of
+from offpath.modelfile.compiled import Document
 from offpath.results import Results
 from offpath.tracks import Tracks
 
@@ -61,7 +61,7 @@ class Query:
         if self.until is not None:
             passed &= tracks.t[tracks.offsets[:-1]] <= time_of(self.until, zone)
         if through := _all(self.through):
-            frame = Frame(**model["frame"])
+            frame = CoordinateFrame(**model["frame"])
             xy, owner = frame.to_scene(tracks.xy), owners(tracks.offsets)
             joined = (np.diff(owner) == 0) & (np.diff(tracks.t) <= frame.timeout)
             for name in through:
@@ -99,7 +99,7 @@ def _all(values: Iterable[str] | int | None) -> list[str]:
     return [str(values)]
 
 
-def _outlines(model: Document, frame: Frame, name: str) -> list[Floats]:
+def _outlines(model: Document, frame: CoordinateFrame, name: str) -> list[Floats]:
     """A place as polygons in scene units."""
     if name in model["zones"]:
         return [frame.to_scene(model["zones"][name])]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from offpath.errors import InputError, PluginError
 from offpath.live.troubles import Troubles
-from offpath.monitor import Event
+from offpath.results import Event
 
 if TYPE_CHECKING:
     from offpath.components.sink import Sink

@@ -1,0 +1,1 @@
+"""Simulated scenes, for `offpath demo` and for tests."""

@@ -1,0 +1,1 @@
+"""Where live rows come from, and the vendors' messages that carry them."""
