@@ -9,7 +9,7 @@ import pytest
 import offpath
 from offpath import InputError, read_tracks
 from offpath.errors import OffpathWarning
-from offpath.io import Reader, Rows, origin
+from offpath.io import Reader, Rows, input_file
 from reference.grouping import as_dict
 
 TRACK = {"3": [(0, 12, 30), (1, 13, 31)]}
@@ -57,7 +57,7 @@ RECOGNISED = {
 
 @pytest.mark.parametrize("name", RECOGNISED)
 def test_a_format_is_recognised_by_its_content(save, monkeypatch, name):
-    monkeypatch.setattr(origin, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(input_file, "BLOCK_BYTES", 100)
     tracks = read_tracks(save(RECOGNISED[name], "a [copy]*.dat"))
     assert as_dict(tracks) == TRACK
     assert "label" not in tracks.attributes
@@ -140,7 +140,7 @@ def test_a_broken_or_oversized_file_is_refused(save, text, message):
     "odd", [{}, {"id": 2.0}, {"id": "café"}, {"x": "1.5"}, {"label": 'a"b'}, {"more": [1]}]
 )
 def test_json_lines_read_the_same_with_and_without_the_shortcut(save, monkeypatch, odd):
-    monkeypatch.setattr(origin, "BLOCK_BYTES", 300)
+    monkeypatch.setattr(input_file, "BLOCK_BYTES", 300)
     rows = [
         {"id": n % 5 - 1, "t": n, "x": n * 1e21, "y": -n / 7, "label": None, "ok": True}
         for n in range(40)

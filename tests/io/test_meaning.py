@@ -120,7 +120,7 @@ def test_settings_survive_json_and_mistakes_are_named(save):
 
 @pytest.mark.parametrize("batch_rows", [1, 70, 100_000])
 def test_batches_hold_whole_tracks_whatever_the_row_order(save, monkeypatch, batch_rows):
-    monkeypatch.setattr("offpath.io.origin.BLOCK_BYTES", 500)
+    monkeypatch.setattr("offpath.io.input_file.BLOCK_BYTES", 500)
     random = np.random.default_rng(1)
     rows = random.integers(0, [60, 8, 10**7, 10**7], (900, 4)).tolist()
     text = "".join(f"{i},{t},{x},{y},{'car' if i % 3 else 'bus'}\n" for i, t, x, y in rows)

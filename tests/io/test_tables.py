@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from offpath import InputError, read_tracks
 from offpath.errors import OffpathWarning
-from offpath.io import origin, read_table
+from offpath.io import input_file, read_table
 from reference.grouping import as_dict, group
 
 CLEAN = """track_id,t,x,y,label
@@ -58,12 +58,12 @@ SAVED = {
 }
 
 
-@pytest.mark.parametrize("block", [64, origin.BLOCK_BYTES])
+@pytest.mark.parametrize("block", [64, input_file.BLOCK_BYTES])
 @pytest.mark.parametrize("how", SAVED)
 def test_a_table_reads_the_same_however_it_was_saved(save, monkeypatch, how, block):
     if block == 64 and how in ("title", "excel's separator line"):
         block = 128  # a real block always holds the header
-    monkeypatch.setattr(origin, "BLOCK_BYTES", block)
+    monkeypatch.setattr(input_file, "BLOCK_BYTES", block)
     tracks = read_tracks(save(SAVED[how]))
     assert as_dict(tracks) == TRACKS
     assert list(tracks.attributes["label"]) == ["café", "walk in"]
@@ -178,7 +178,7 @@ def test_whatever_the_csv_module_writes_is_read_exactly(tmp_path_factory, rows, 
     path = tmp_path_factory.getbasetemp() / "drawn.csv"
     path.write_bytes(text.getvalue().encode())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(origin, "BLOCK_BYTES", 16)
+        patch.setattr(input_file, "BLOCK_BYTES", 16)
         assert as_dict(read_tracks(path, encoding="utf-8", decimal_mark=".")) == group(rows)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from offpath import InputError, read_tracks
 from offpath.errors import OffpathWarning
-from offpath.io import origin as origin
+from offpath.io import input_file
 from offpath.io.settings import InputSettings
 
 MOMENT = datetime(2024, 3, 15, 13, 4, 5, 250_000, UTC).timestamp()
@@ -47,7 +47,7 @@ def test_date_and_time_may_be_two_columns(save):
 
 
 def test_one_late_day_settles_the_order_for_the_whole_file(timed, monkeypatch):
-    monkeypatch.setattr(origin, "BLOCK_BYTES", 32)
+    monkeypatch.setattr(input_file, "BLOCK_BYTES", 32)
     tracks = timed(*["03/02/2024 13:04:05.25"] * 5, "03/15/2024 13:04:05.25")
     assert tracks.t[0] == MOMENT - 13 * 86_400
 

@@ -20,9 +20,9 @@ def _pairs(context: click.Context, _: click.Parameter, given: tuple[str, ...]) -
 def _matrix(_: click.Context, __: click.Parameter, path: Path | None) -> list[list[float]] | None:
     if path is None:
         return None
-    from offpath.io.formats.headerless import read_matrix
+    from offpath.io.homography import read_homography
 
-    return read_matrix(path)
+    return read_homography(path)
 
 
 # By the name of the input setting that each one gives.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from offpath.io.formats.delimited import read_table as read_table
-    from offpath.io.origin import InputFile as InputFile
+    from offpath.io.input_file import InputFile as InputFile
     from offpath.io.reader import Reader as Reader
     from offpath.io.reading import read_batches as read_batches
     from offpath.io.reading import read_tracks as read_tracks
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # As in `offpath` itself, names load on first use.
 _HOMES = {
-    "InputFile": "io.origin",
+    "InputFile": "io.input_file",
     "Reader": "io.reader",
     "Rows": "io.rows",
     "read_batches": "io.reading",

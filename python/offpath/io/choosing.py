@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from offpath.errors import InputError, PluginError
 from offpath.io.formats.delimited import TableReader
-from offpath.io.origin import InputFile, Origin, listed
+from offpath.io.input_file import InputFile
+from offpath.io.origin import Origin, listed
 from offpath.io.reader import Reader
 from offpath.io.rows import Rows
 from offpath.plugins.blame import failure

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import ClassVar
 
-from offpath.io.origin import InputFile
+from offpath.io.input_file import InputFile
 from offpath.io.rows import Rows
 
 

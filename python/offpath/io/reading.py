@@ -14,8 +14,9 @@ from offpath.arrays import Ints, Texts, offsets_of
 from offpath.errors import InputError, NoTracksError, suggest
 from offpath.io.choosing import Formats, rereadable, rows_of
 from offpath.io.grouping import BATCH_ROWS, RowStore, natural_order
+from offpath.io.input_file import InputFile
 from offpath.io.intake import Intake, Roster, several_cameras
-from offpath.io.origin import InputFile, Origin, quoted
+from offpath.io.origin import Origin, quoted
 from offpath.io.settings import ATTRIBUTES, InputSettings
 from offpath.tracks import Tracks
 

@@ -12,8 +12,9 @@ from offpath import _core
 from offpath.arrays import Texts
 from offpath.io.columns import Layout
 from offpath.io.files import StrPath
+from offpath.io.input_file import LONGEST_ROW, InputFile
 from offpath.io.numerals import find_decimal_mark, is_number
-from offpath.io.origin import LONGEST_ROW, InputFile, listed, quoted
+from offpath.io.origin import listed, quoted
 from offpath.io.reader import Reader
 from offpath.io.rows import Coded, Parsed, Rows
 

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from offpath.arrays import Floats
-from offpath.io.files import StrPath
 from offpath.io.formats.delimited import Header, TableReader, cells_of, split_rows
-from offpath.io.numerals import completed, find_decimal_mark, is_number, number_in, read_number
-from offpath.io.origin import InputFile
+from offpath.io.input_file import InputFile
+from offpath.io.numerals import completed, is_number, number_in, read_number
 from offpath.io.reader import Reader
 from offpath.io.rows import BadCell, Coded, Rows, coded, take
 
@@ -77,27 +75,6 @@ def _without(rows: Rows, unwanted: Any) -> Rows:
     kept = np.flatnonzero(~unwanted)
     columns = {name: take(cells, kept) for name, cells in rows.columns.items()}
     return replace(rows, columns=columns, lines=take(rows.lines, kept))
-
-
-def read_matrix(path: StrPath) -> list[list[float]]:
-    """A few rows of numbers, such as a homography, with or without brackets and a header."""
-    file = InputFile(Path(path))
-    rows: list[tuple[int, list[str]]] = []
-    for number, line in enumerate(file.head, 1):
-        bare = line.translate(str.maketrans("[]", "  ")).strip(" ,")
-        cells = cells_of(bare, next((each for each in ";\t," if each in bare), " "))
-        if cells and (rows or is_number(cells[0])):
-            rows.append((number, cells))
-    mark = find_decimal_mark((cell for _, cells in rows for cell in cells), file)
-    matrix = []
-    for number, cells in rows:
-        try:
-            matrix.append([read_number(cell, mark) for cell in cells])
-        except ValueError as error:
-            raise file.error(f"a cell {error}", number) from None
-    if not matrix:
-        raise file.error("there are no rows of numbers")
-    return matrix
 
 
 class MotReader(Reader):

@@ -9,7 +9,8 @@ from xml.parsers import expat
 import numpy as np
 
 from offpath.errors import InputError
-from offpath.io.origin import LONGEST_ROW, InputFile, quoted
+from offpath.io.input_file import LONGEST_ROW, InputFile
+from offpath.io.origin import quoted
 from offpath.io.reader import Reader
 from offpath.io.rows import ROWS_AT_ONCE, Rows
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from offpath.errors import InputError
 from offpath.io.columns import Layout
-from offpath.io.origin import InputFile
+from offpath.io.input_file import InputFile
 from offpath.io.reader import Reader
 from offpath.io.rows import Rows
 

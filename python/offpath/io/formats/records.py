@@ -9,7 +9,8 @@ from typing import Any
 from offpath import _core
 from offpath.io.columns import Layout
 from offpath.io.formats.delimited import cells_in
-from offpath.io.origin import LONGEST_ROW, InputFile, quoted
+from offpath.io.input_file import LONGEST_ROW, InputFile
+from offpath.io.origin import quoted
 from offpath.io.reader import Reader
 from offpath.io.rows import Rows
 
