@@ -60,6 +60,8 @@ void bind_model(py::module_& module) {
                     ModelFile::seal(bytes);
                     return py::bytes(bytes);
                   })
+      .def_property_readonly("version", &ModelFile::version)
+      .def("document_json", &ModelFile::document_json)
       .def("fuse", fuse)
       .def("p_values", p_values);
 

@@ -57,7 +57,7 @@ class Model:
     @classmethod
     def from_bytes(cls, data: bytes, registry: "Registry | None" = None) -> "Model":
         file = _core.ModelFile(data)
-        document = unpack(data)
+        document = unpack(data, file)
         try:
             return cls(document, find_components(document, registry), file)
         except (KeyError, TypeError) as error:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import offpath
 from offpath import _core
 from offpath.modelfile.packing import pack
-from small import FILTER, assert_same, crowd
+from small import ELBOW, FILTER, assert_same, crowd, tracks_of, walk
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def test_the_file_is_safetensors_with_its_version_first_and_a_crc32(model, tmp_p
     model.save(tmp_path / "m")
     with safetensors.safe_open(tmp_path / "m", "np") as file:
         header = json.loads(file.metadata()["offpath"])
-    assert next(iter(header.items())) == ("format", 1)
+    assert next(iter(header.items())) == ("format", 2)
     rest = (tmp_path / "m").read_bytes().replace(header["crc32"].encode(), b"", 1)
     assert zlib.crc32(rest) == int(header["crc32"], 16)
 
@@ -56,8 +56,8 @@ def test_any_cut_is_noticed(model, share):
 
 
 def test_a_newer_format_is_refused_with_both_versions(model):
-    newer = model.to_bytes().replace(b'format\\":1', b'format\\":7', 1)
-    with pytest.raises(offpath.ModelError, match=r"format 7.* up to 1"):
+    newer = model.to_bytes().replace(b'format\\":2', b'format\\":7', 1)
+    with pytest.raises(offpath.ModelError, match=r"format 7.* up to 2"):
         offpath.Model.from_bytes(newer)
 
 
@@ -88,8 +88,28 @@ def test_a_file_cannot_name_one_array_over_and_over(model):
 
 def test_strided_arrays_are_saved_as_they_read(model):
     strided = np.arange(12.0).reshape(3, 4).T[::2]
-    loaded = offpath.Model.from_bytes(pack({**model.document, "extra": strided}))
-    np.testing.assert_array_equal(loaded.document["extra"], strided)
+    loaded = offpath.Model.from_bytes(pack({**model.document, "zones": {"a": strided}}))
+    np.testing.assert_array_equal(loaded.document["zones"]["a"], strided)
+
+
+def test_an_unknown_section_is_refused_by_name(model):
+    document = {**model.document, "curfew": {"from": 22}}
+    with pytest.raises(offpath.ModelError, match='section "curfew"'):
+        offpath.Model.from_bytes(pack(document))
+    with pytest.raises(offpath.ModelError, match='section "curfew"'):
+        offpath.Model(document, {})
+
+
+def test_keys_keep_their_order_and_long_integers_their_digits(model):
+    written = {"z": 2**100 + 1, "a": [{"y": 1, "b": 2.0}]}
+    loaded = offpath.Model.from_bytes(pack({**model.document, "pipeline": written}))
+    assert json.dumps(loaded.document["pipeline"]) == json.dumps(written)
+
+
+def test_a_model_knows_the_classes_of_object_that_it_saw():
+    walks = [walk(ELBOW) + i for i in range(24)]
+    tracks = tracks_of(walks, object_class=["person", "", "cart"] * 8)
+    assert offpath.fit(tracks, FILTER).document["object_classes"] == ["cart", "person"]
 
 
 def test_a_failed_save_leaves_the_old_file_and_no_draft(model, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@
 
 #include "error.hpp"
 #include "model/checksum.hpp"
-#include "model/contents.hpp"
+#include "model/upgrade.hpp"
 
 namespace offpath {
 namespace {
@@ -27,8 +27,12 @@ bool opens_like_a_model(std::string_view bytes) {
   return bytes.size() >= kLengthBytes && bytes.substr(kLengthBytes).starts_with(kOpening);
 }
 
-// Checks the version, and returns where the checksum's digits start.
-size_t find_checksum(std::string_view bytes) {
+struct Opening {
+  int version;
+  size_t digits;  // where the checksum's start
+};
+
+Opening read_opening(std::string_view bytes) {
   if (!opens_like_a_model(bytes)) {
     throw ModelError(
         "this is not an offpath model, or its start is damaged. \"offpath fit\" makes one.");
@@ -45,7 +49,7 @@ size_t find_checksum(std::string_view bytes) {
   const size_t digits = after - bytes.data() + kChecksumKey.size();
   if (digits + kChecksumDigits > bytes.size()) damaged("cut short");
   if (version < 1 || !std::string_view(after, end).starts_with(kChecksumKey)) damaged("damaged");
-  return digits;
+  return {version, digits};
 }
 
 std::string checksum(std::string_view bytes, size_t digits) {
@@ -109,7 +113,8 @@ std::string read_model_bytes(const std::string& path) {
 
 ModelFile::ModelFile(std::string_view bytes) : file_(std::make_unique<Part::File>()) {
   if (bytes.size() > kLargestModel) throw ModelError("a model file may be at most 1 GiB");
-  const size_t digits = find_checksum(bytes);
+  const auto [version, digits] = read_opening(bytes);
+  version_ = version;
   uint64_t header = 0;
   std::memcpy(&header, bytes.data(), kLengthBytes);
   if (header > bytes.size() - kLengthBytes) damaged("cut short");
@@ -119,7 +124,10 @@ ModelFile::ModelFile(std::string_view bytes) : file_(std::make_unique<Part::File
   }
   file_->tensors = parse(bytes.substr(kLengthBytes, header));
   const Part tensors(*file_, &file_->tensors, "header");
-  file_->document = parse(tensors.child("__metadata__").text("offpath"));
+  Json metadata = parse(tensors.child("__metadata__").text("offpath"));
+  if (!metadata["model"].is_object()) damaged("damaged: it holds no model");
+  file_->document = std::move(metadata["model"]);
+  upgrade(file_->document, version);
   file_->tensors.erase("__metadata__");
 
   const std::string_view data = bytes.substr(kLengthBytes + header);
@@ -133,10 +141,12 @@ ModelFile::ModelFile(std::string_view bytes) : file_(std::make_unique<Part::File
 ModelFile::~ModelFile() = default;
 
 void ModelFile::seal(std::string& bytes) {
-  const size_t digits = find_checksum(bytes);
+  const size_t digits = read_opening(bytes).digits;
   bytes.replace(digits, kChecksumDigits, checksum(bytes, digits));
 }
 
-Part ModelFile::root() const { return Part(*file_, &file_->document, "").child("model"); }
+Part ModelFile::root() const { return Part(*file_, &file_->document, "/model"); }
+
+std::string ModelFile::document_json() const { return file_->document.dump(); }
 
 }  // namespace offpath

@@ -8,7 +8,7 @@
 
 namespace offpath {
 
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;
 inline constexpr size_t kLargestModel = size_t{1} << 30;  // bytes
 
 // Throws FileError. Stops early on what is no model or too large, which ModelFile then refuses.
@@ -23,10 +23,15 @@ class ModelFile {
   // Fills in the checksum of a newly written file.
   static void seal(std::string& bytes);
 
+  // The format that the file was written in. Its document has been upgraded since.
+  int version() const { return version_; }
+
   Part root() const;
+  std::string document_json() const;  // with the keys of every mapping sorted
 
  private:
   std::unique_ptr<Part::File> file_;
+  int version_;
 };
 
 }  // namespace offpath

@@ -1,5 +1,7 @@
 #include "model/model.hpp"
 
+#include <algorithm>
+
 #include "error.hpp"
 
 namespace offpath {
@@ -7,6 +9,21 @@ namespace {
 
 constexpr size_t kLargestState = 16 << 20;  // bytes for one track
 constexpr size_t kMostChannels = 256;
+
+constexpr std::string_view kSections[] = {
+    "offpath", "pipeline",       "plugins",       "input",     "frame",
+    "engine",  "object_classes", "preprocessors", "detectors", "classifier",
+    "fusion",  "alerts",         "zones",         "places",    "training"};
+
+// To run without a section would silently give other results than the model's writer meant.
+std::shared_ptr<const ModelFile> with_known_sections(std::shared_ptr<const ModelFile> file) {
+  for (const std::string& section : file->root().keys()) {
+    if (std::ranges::find(kSections, section) != std::end(kSections)) continue;
+    throw ModelError("the model has a section \"" + section +
+                     "\", which this offpath does not know. Upgrade offpath, or fit it again.");
+  }
+  return file;
+}
 
 class Seating {
  public:
@@ -30,6 +47,7 @@ class Seating {
     next_bit_ <<= 1;
     model_.state_size += (size + 63) / 64 * 64;
     model_.runs_python |= runtime == "python";
+    model_.needs_context |= entry.flag("context");
   }
 
  private:
@@ -50,7 +68,10 @@ class Seating {
 }  // namespace
 
 Model::Model(std::shared_ptr<const ModelFile> source, const Plugins& plugins)
-    : file(std::move(source)), frame(file->root().child("frame")) {
+    : file(with_known_sections(std::move(source))),
+      frame(file->root().child("frame")),
+      engine(file->root().child("engine")),
+      object_classes(file->root().texts("object_classes")) {
   const Part root = file->root();
   Seating seating(*this, plugins);
   for (const Part& entry : root.children("preprocessors")) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "classifiers/classifier.hpp"
+#include "model/engine_settings.hpp"
 #include "model/file.hpp"
 #include "monitor/fusion.hpp"
 #include "monitor/wording.hpp"
@@ -44,6 +45,8 @@ struct Model {
 
   std::shared_ptr<const ModelFile> file;
   CoordinateFrame frame;
+  EngineSettings engine;
+  std::vector<std::string> object_classes;  // those seen in training
   std::vector<Seated<Preprocessor>> preprocessors;
   std::vector<SeatedDetector> detectors;
   std::optional<Seated<Classifier>> classifier;
@@ -57,6 +60,7 @@ struct Model {
   size_t state_size = 0;     // of all components, for one track
   size_t cleaning_size = 0;  // the preprocessors' share, which comes first
   bool runs_python = false;
+  bool needs_context = false;  // whether any component reads a point's context
 };
 
 // Reads a model from a file. Errors start with its path.

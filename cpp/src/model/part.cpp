@@ -52,6 +52,12 @@ void Part::require(bool condition, std::string_view what) const {
 
 bool Part::has(std::string_view key) const { return !entry(node_, key).is_null(); }
 
+std::vector<std::string> Part::keys() const {
+  std::vector<std::string> found;
+  for (const auto& item : static_cast<const Json*>(node_)->items()) found.push_back(item.key());
+  return found;
+}
+
 bool Part::is_flag(std::string_view key) const { return entry(node_, key).is_boolean(); }
 
 bool Part::flag(std::string_view key) const {

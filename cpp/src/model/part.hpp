@@ -31,6 +31,7 @@ class Part {
 
   // A key may be a path through mappings and lists, such as "zones/0/polygon".
   bool has(std::string_view key) const;  // present and not null
+  std::vector<std::string> keys() const;
   bool is_flag(std::string_view key) const;
   bool flag(std::string_view key) const;
   double number(std::string_view key, double low = -1e30, double high = 1e30) const;

@@ -8,10 +8,7 @@
 namespace offpath {
 namespace {
 
-constexpr double kMostCatchUp = 64;  // ticks for one point; after a longer gap they lengthen
 constexpr double kLongestGap = 1e9;  // ticks, whatever the timeout: ages must stay finite as floats
-constexpr double kSlack = 1e-3;      // of a tick: rounding in the clock must not postpone one
-constexpr float kHeadingWeight = 0.4f;
 
 bool finite(const Evidence& evidence) { return std::isfinite(evidence.value); }
 bool finite(const Cleaned& point) { return std::abs(point.x) + std::abs(point.y) < 1e6f; }
@@ -160,8 +157,8 @@ void Engine::stage(Track& track, double age, Point point) {
   track.ticks += track.ticks < UINT32_MAX;
   track.ticked = point;
   track.tick_age = age;
-  track.heading.x += kHeadingWeight * (step.x - track.heading.x);
-  track.heading.y += kHeadingWeight * (step.y - track.heading.y);
+  track.heading.x += model_.engine.heading_weight * (step.x - track.heading.x);
+  track.heading.y += model_.engine.heading_weight * (step.y - track.heading.y);
   const Point away = {point.x - track.first.x, point.y - track.first.y};
   track.reach_squared = std::max(track.reach_squared, away.x * away.x + away.y * away.y);
 }
@@ -187,10 +184,11 @@ void Engine::start_new_tracks() {
 }
 
 void Engine::tick_until_caught_up() {
+  const double most_catch_up = model_.engine.most_catch_up, slack = model_.engine.slack;
   for (Pending& p : pending_) {
     p.track->gap = float(p.age - p.track->kept_age);
     const double behind = p.age - p.track->tick_age;
-    if (behind > kMostCatchUp) p.stride = std::ceil(behind / kMostCatchUp);
+    if (behind > most_catch_up) p.stride = std::ceil(behind / most_catch_up);
   }
   while (!pending_.empty()) {
     staged_.clear(), ticks_.clear();
@@ -198,13 +196,13 @@ void Engine::tick_until_caught_up() {
     for (const Pending& p : pending_) {
       Track& track = *p.track;
       const double due = every_point ? p.age : track.tick_age + p.stride;
-      if (due > track.tick_age && due <= p.age + kSlack) {
+      if (due > track.tick_age && due <= p.age + slack) {
         const float along =
             float(std::clamp((due - track.kept_age) / (p.age - track.kept_age), 0.0, 1.0));
         stage(track, due,
               {track.kept.x + along * (p.point.x - track.kept.x),
                track.kept.y + along * (p.point.y - track.kept.y)});
-        if (due + p.stride <= p.age + kSlack) {
+        if (due + p.stride <= p.age + slack) {
           pending_[waiting++] = p;
           continue;
         }

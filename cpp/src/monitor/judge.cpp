@@ -5,13 +5,6 @@
 #include "error.hpp"
 
 namespace offpath {
-namespace {
-
-// An incident is over only once its evidence is clearly back among normal tracks', at a p-value
-// this many times the threshold. Evidence that hovers at the threshold then gives one alert.
-constexpr double kHysteresis = 4;
-
-}  // namespace
 
 double checked_rate(double rate) {
   if (rate > 0 && rate < 1) return rate;
@@ -89,7 +82,7 @@ void Judge::rearm_when_quiet(Track& track, const Evidence* evidence, float age) 
     current_[channel] = fusion.surprise(channel, evidence[channel].value);
   }
   if (fusion.p_value(fusion.score(current_.data())) <=
-      std::min(0.5, kHysteresis * false_alarm_rate)) {
+      std::min(model_.engine.hysteresis_limit, model_.engine.hysteresis * false_alarm_rate)) {
     track.loud_age = age;
   } else if (age - track.loud_age >= model_.quiet) {
     for (Watch& watch : pool_.watches(track)) watch.incident = Peak();

@@ -24,6 +24,7 @@ from offpath.learning.summary import check_forwards, summarise
 from offpath.model import Model, checked_rate
 from offpath.modelfile.compiled import Components, Document, Trace, compile_model, thread_count
 from offpath.modelfile.progress import Advance, progress_bar
+from offpath.modelfile.sections import EngineSettings
 from offpath.pipeline.loading import PipelineSource, load_pipeline
 from offpath.pipeline.schema import Pipeline
 from offpath.plugins.registry import Registry
@@ -83,7 +84,13 @@ class _Fitting:
         self.seed, self.jobs = seed, jobs
         self.settings = _settings(tracks.settings, pipeline.input)
         self.frame = learn_frame(tracks, self.settings, pipeline)
-        self.base: Document = {"frame": vars(self.frame), "preprocessors": [], "detectors": []}
+        self.base: Document = {
+            "frame": vars(self.frame),
+            "engine": asdict(EngineSettings()),
+            "object_classes": sorted(set(tracks.attributes.get("object_class", ())) - {""}),
+            "preprocessors": [],
+            "detectors": [],
+        }
         self.components: Components = {
             **{("preprocessor", name): step for name, step in pipeline.preprocess.items()},
             **{("detector", name): detector for name, detector in pipeline.detectors.items()},

@@ -77,6 +77,7 @@ def entry(name: str, component: Running, learned: Learned, registry: Registry) -
         "name": name,
         "use": parameters.pop("use"),
         "runtime": component.runtime,
+        "context": "context" in getattr(component, "needs", ()),
         "package": origin.package,
         "version": origin.version,
         "parameters": parameters,

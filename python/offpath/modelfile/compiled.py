@@ -26,6 +26,8 @@ Components: TypeAlias = "Mapping[tuple[str, str], Running]"
 RUNNING = (
     "input",
     "frame",
+    "engine",
+    "object_classes",
     "preprocessors",
     "detectors",
     "classifier",
@@ -99,10 +101,12 @@ def compile_model(
         """What a Python component learned stays in Python, so it need not be fit to save."""
         if isinstance(value, list):
             return [for_core(item) for item in value]
-        in_python = value and value.get("runtime") == "python"
+        in_python = isinstance(value, Mapping) and value.get("runtime") == "python"
         return {**value, "learned": None, "parameters": None} if in_python else value
 
-    file = file or _core.ModelFile(pack({key: for_core(document.get(key)) for key in RUNNING}))
+    if file is None:  # the other sections go by name alone, so that an unknown one is refused
+        running = {key: for_core(document[key]) if key in RUNNING else None for key in document}
+        file = _core.ModelFile(pack(running))
     return _core.Model(file, bind)
 
 

@@ -24,20 +24,37 @@ def pack(document: Mapping[str, Any]) -> bytes:
     return _core.ModelFile.seal(safetensors.numpy.save(arrays, {"offpath": text}))
 
 
-def unpack(data: bytes) -> dict[str, Any]:
-    """For bytes that `_core.ModelFile` has accepted. Mappings keep their order."""
+def unpack(data: bytes, file: _core.ModelFile) -> dict[str, Any]:
+    """The document, in the present format. `file` is what the core made of `data`."""
     try:
         arrays = safetensors.numpy.load(data)
         for array in arrays.values():
             array.flags.writeable = False
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        document: dict[str, Any] = json.loads(
-            header["__metadata__"]["offpath"],
-            object_hook=lambda entry: arrays[entry[_ARRAY]] if _ARRAY in entry else entry,
-        )["model"]
+        written = json.loads(header["__metadata__"]["offpath"])["model"]
+        document: dict[str, Any] = _restore(json.loads(file.document_json()), written, arrays)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise ModelError(f"the model's arrays are inconsistent: {error}") from None
     return document
+
+
+def _restore(value: Any, written: Any, arrays: dict[str, Any]) -> Any:
+    """Puts arrays in place, and takes from the file what the core's JSON cannot hold.
+
+    That is the order of keys, which decides between overlapping zones, and integers past 64 bits.
+    """
+    if isinstance(value, dict):
+        if _ARRAY in value:
+            return arrays[value[_ARRAY]]
+        written = written if isinstance(written, dict) else {}
+        keys = (key for key in written | value if key in value)
+        return {key: _restore(value[key], written.get(key), arrays) for key in keys}
+    if isinstance(value, list):
+        alike = isinstance(written, list) and len(written) == len(value)
+        pairs = zip(value, written if alike else value, strict=True)
+        return [_restore(item, original, arrays) for item, original in pairs]
+    rounded = isinstance(value, float) and isinstance(written, int) and float(written) == value
+    return written if rounded else value
 
 
 def _flatten(value: Any, path: str, arrays: dict[str, Any]) -> Any:
