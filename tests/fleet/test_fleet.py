@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -12,7 +13,9 @@ import pytest
 import offpath
 from live.rig import Watch, csv_of, free_port, rows_of, until
 from offpath.cli import main
+from offpath.fleet.jobs import Fit
 from offpath.fleet.loading import load_fleet
+from offpath.fleet.stamps import Stamp
 
 FLEET = """\
 defaults:
@@ -109,7 +112,6 @@ def test_a_rerun_does_only_what_is_missing_or_out_of_date(folder, capfd):
 def test_feedback_outlives_each_new_fit(folder, capfd):
     before = offpath.load(path := folder / "models/north.offpath").feedback(["wrong"] * 2)
     before.save(path)
-    (folder / "models/south-cart.offpath").write_text("damaged")
     shutil.copy(folder / "archive/north/monday.csv", folder / "train/north.csv")
     for _ in range(2):
         assert fleet(folder, "--jobs", 1, "--only", "fit", "--again") == 0
@@ -128,6 +130,104 @@ def test_tracks_are_never_written_over(folder, capfd):
     assert "is not a table of scores" in capfd.readouterr().err
     for name in ("train/north.csv", "scores/south-cart/monday.csv"):
         assert (folder / name).read_bytes() == tracks
+
+
+def north(folder, *options):
+    return fleet(folder, "--jobs", 1, "--cameras", "north", *options)
+
+
+def by_hand(folder, tracks="train/north.csv", **more):
+    with pytest.warns(offpath.errors.OffpathWarning, match="too few"):
+        return offpath.fit(folder / tracks, {"detectors": {"directness": {}}, **more})
+
+
+def train_anew(folder):
+    shutil.copy(folder / "archive/north/monday.csv", folder / "train/north.csv")
+
+
+def stamp_as_the_first_release_did(output):
+    """A digest and nothing else, written just after the output, a day ago."""
+    digest, then = Stamp.of(output).digest, time.time() - 86_400
+    (stamp := output.with_name(f".{output.name}.stamp")).write_text(digest)
+    os.utime(output, (then, then))
+    os.utime(stamp, (then + 0.01, then + 0.01))
+
+
+@pytest.mark.parametrize("stamp", ["none", "present", "first release"])
+@pytest.mark.parametrize(
+    "made", [{"zones": {"mat": [[0, 0], [9, 0], [9, 9]]}}, {"tracks": "train/south.csv"}], ids=str
+)
+def test_a_model_made_by_hand_is_kept_and_scored_with(folder, capfd, stamp, made):
+    path = folder / "models/north.offpath"
+    if stamp == "none":
+        (folder / "models/.north.offpath.stamp").unlink()
+    elif stamp == "first release":
+        stamp_as_the_first_release_did(path)
+    (model := by_hand(folder, **made)).save(path)
+    train_anew(folder)
+    assert north(folder) == 0
+    assert path.read_bytes() == model.to_bytes()
+    said = capfd.readouterr()
+    assert f"did not write {path}" in said.err
+    assert "2 written, 0 up to date, 1 kept" in said.out
+
+
+def test_a_damaged_model_and_a_table_with_verdicts_are_kept(folder, capfd):
+    (model := folder / "models/south-cart.offpath").write_text("damaged")
+    table = folder / "scores/north/monday.csv"
+    table.write_text(judged := table.read_text().replace("\n", ",verdict\n", 1))
+    assert fleet(folder, "--jobs", 1, "--again") == 2
+    assert (model.read_text(), table.read_text()) == ("damaged", judged)
+    assert capfd.readouterr().err.count("so it is kept") == 2
+
+
+@pytest.mark.parametrize("verdicts", [0, 2])
+def test_what_the_first_release_wrote_is_still_the_fleet_s_own(folder, capfd, verdicts):
+    path, tables = folder / "models/north.offpath", list(folder.glob("scores/north/*.csv"))
+    for output in (path, *tables):
+        stamp_as_the_first_release_did(output)
+    if verdicts:
+        offpath.load(path).feedback(["wrong"] * verdicts).save(path)
+    tables[0].write_text(edited := tables[0].read_text().replace("false", "true"))
+    before = path.read_bytes()
+    train_anew(folder)
+    assert north(folder) == 2
+    assert "2 written" in capfd.readouterr().out
+    assert offpath.load(path).false_alarm_rate == pytest.approx(0.01 * 0.9**verdicts)
+    assert [copy.read_bytes() for copy in folder.glob("models/*.bak")] == [before]
+    assert tables[0].read_text() == edited
+
+
+@pytest.fixture
+def job(folder):
+    (member,) = load_fleet(folder / "fleet.yaml", offpath.Registry(), ["north"]).members
+    train_anew(folder)
+    return Fit(member, (folder / "train/north.csv",), member.settings.model, "")
+
+
+@pytest.mark.parametrize("renames", [0, 1, 2, 3])
+def test_a_job_that_dies_at_any_step_still_owns_its_model(job, monkeypatch, renames):
+    rename, left = type(job.output).replace, iter(range(renames))
+
+    def dying(draft, target):
+        if next(left, None) is None:
+            raise SystemExit
+        return rename(draft, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(job.output), "replace", dying)
+        with pytest.raises(SystemExit):
+            job.run(1)
+    assert not job.is_current()
+    assert job.run(1).state == "done"
+    assert job.is_current()
+
+
+def test_a_model_put_in_place_during_a_fit_is_kept(job, folder, monkeypatch):
+    model, fit = by_hand(folder, "train/south.csv"), offpath.fit
+    monkeypatch.setattr(offpath, "fit", lambda *a, **k: model.save(job.output) or fit(*a, **k))
+    assert job.run(1).state == "kept"
+    assert job.output.read_bytes() == model.to_bytes()
 
 
 def test_a_bad_file_stops_no_other_and_a_quiet_day_is_no_fault(folder, finished, capfd):

@@ -33,8 +33,8 @@ def fleet(
 ) -> None:
     """Fit a model for each camera of a fleet file, and score its archive.
 
-    Only what is missing or out of date is done. A camera that fails does not stop the others, and
-    makes the exit status 2.
+    Only what is missing or out of date is done, and a file that the fleet did not write is never
+    replaced. A camera that fails does not stop the others, and makes the exit status 2.
     """
     from offpath.fleet.loading import load_fleet
     from offpath.fleet.running import update_fleet
@@ -55,8 +55,11 @@ def fleet(
             click.echo(f"note: {outcome.title}: {note}", err=True)
         if outcome.state == "failed":
             click.echo(f"{outcome.title} failed: {outcome.message}", err=True)
+        elif outcome.state == "kept":
+            click.echo(f"note: {outcome.title}: {outcome.message}", err=True)
         elif outcome.state == "done":
             click.echo(f"{outcome.title}: {outcome.message}. Wrote {outcome.output}")
-    click.echo(f"{states['done']:,} written, {states['current']:,} up to date.")
+    kept = f", {states['kept']:,} kept" if states["kept"] else ""
+    click.echo(f"{states['done']:,} written, {states['current']:,} up to date{kept}.")
     if states["failed"]:
         raise InputError(f"{states['failed']:,} failed. Run this again once they are mended.")

@@ -1,12 +1,13 @@
 """The units of a fleet's work. Each writes one file, whole or not at all, and can be run again.
 
-Beside each output lies a stamp: a digest of all that went into it, written last. A job whose stamp
-matches is done, so a rerun does only what is missing or out of date.
+Beside each output lies a stamp. A job whose stamp matches its inputs is done, so a rerun does only
+what is missing or out of date. A file that its stamp does not vouch for is never replaced.
 """
 
 import glob
 import hashlib
 import json
+import shutil
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
@@ -18,20 +19,30 @@ from typing import Any, Literal
 import numpy as np
 
 import offpath
-from offpath.errors import InputError, NoTracksError, OffpathWarning
+from offpath.errors import InputError, ModelError, NoTracksError, OffpathWarning
 from offpath.fleet.loading import Member
+from offpath.fleet.stamps import Stamp, file_print, model_document, model_print
 from offpath.io.files import replacing
 from offpath.io.settings import InputSettings
 
 # Warnings, and the limit on BLAS threads that makes fits repeatable, belong to a whole process.
 _ONE_AT_A_TIME = threading.Lock()
+_DRAFT = f".{'[0-9a-f]' * 12}."
+_SAVING = 2.0  # seconds, at most, from an output to its stamp
+_COPYING = 0.1  # seconds between two files of one folder that is copied without its times
+
+State = Literal["done", "current", "kept", "failed"]
+
+
+class _ForeignModel(Exception):
+    """A sound model that the fleet did not write. That is no failure: it serves as it is."""
 
 
 @dataclass(frozen=True)
 class Outcome:
     title: str
     output: Path
-    state: Literal["done", "current", "failed"]
+    state: State
     message: str = ""
     notes: Sequence[str] = ()
 
@@ -44,10 +55,6 @@ class Job:
     recipe: str
     """What the output depends on, besides the inputs."""
 
-    @property
-    def stamp(self) -> Path:
-        return self.output.with_name(f".{self.output.name}.stamp")
-
     def digest(self) -> str:
         own, files = self.member.settings, [(p.name, p.stat()) for p in self.inputs]
         facts = [
@@ -58,11 +65,11 @@ class Job:
 
     def is_current(self) -> bool:
         try:
-            return self.output.exists() and self.stamp.read_text() == self.digest()
+            return self.output.exists() and Stamp.of(self.output).digest == self.digest()
         except OSError:
             return False
 
-    def outcome(self, state: Literal["done", "current", "failed"], message: str = "") -> Outcome:
+    def outcome(self, state: State, message: str = "") -> Outcome:
         return Outcome(self.member.title, self.output, state, message)
 
     def run(self, threads: int) -> Outcome:
@@ -71,21 +78,56 @@ class Job:
             try:
                 digest = self.digest()  # first, so that a file which grows meanwhile is done again
                 self.output.parent.mkdir(parents=True, exist_ok=True)
-                for draft in self.output.parent.glob(
-                    f".{'?' * 12}.{glob.escape(self.output.name)}"
-                ):
-                    draft.unlink(missing_ok=True)  # left by a worker that was killed
-                self.stamp.unlink(missing_ok=True)
-                outcome = self.outcome("done", self._work(threads))
-                with replacing(self.stamp) as draft:
-                    draft.write_text(digest)
+                for prefix in (_DRAFT, 2 * _DRAFT):
+                    for draft in self.output.parent.glob(prefix + glob.escape(self.output.name)):
+                        draft.unlink(missing_ok=True)  # left by a worker that was killed
+                outcome = self.outcome("done", self._write(digest, threads))
+            except _ForeignModel as foreign:
+                outcome = self.outcome("kept", str(foreign))
             except Exception as error:  # one camera's trouble must not stop the others
                 plain = isinstance(error, InputError | OSError)
                 outcome = self.outcome("failed", str(error) if plain else repr(error))
         notes = (str(each.message) for each in caught if each.category is OffpathWarning)
         return replace(outcome, notes=list(dict.fromkeys(notes)))
 
-    def _work(self, threads: int) -> str:
+    def _write(self, digest: str, threads: int) -> str:
+        """Wherever this is killed, the stamp vouches for the file that is then in place."""
+        self._present()
+        with replacing(self.output) as draft:
+            message = self._work(draft, threads)
+            new = self._print(draft)
+            old = self._present()  # again, since the work may have taken hours
+            if old and Stamp.of(self.output).delay is not None:
+                self._back_up()
+            Stamp(prints=(*old, new)).put_beside(self.output)
+        Stamp(digest, (new,)).put_beside(self.output)
+        return message
+
+    def _present(self) -> tuple[str, ...]:
+        """The fingerprint of the file to be replaced, if any. Raises if that must be kept."""
+        if not self.output.exists() or (self.output.is_file() and not self.output.stat().st_size):
+            return ()
+        if not self.output.is_file():
+            raise InputError(f"{self.output} is not a file. Move it, or name another.")
+        stamp, found = Stamp.of(self.output), self._print(self.output)
+        if found in stamp.prints or (stamp.delay is not None and self._seems_own(stamp.delay)):
+            return (found,)
+        raise self._refusal()
+
+    def _work(self, draft: Path, threads: int) -> str:
+        raise NotImplementedError
+
+    def _print(self, path: Path) -> str:
+        raise NotImplementedError
+
+    def _seems_own(self, delay: float) -> bool:
+        """Judges an output whose stamp has no fingerprint."""
+        raise NotImplementedError
+
+    def _back_up(self) -> None:
+        """Called before an output that only seems to be the fleet's own is replaced."""
+
+    def _refusal(self) -> Exception:
         raise NotImplementedError
 
     def _reading(self, settings: InputSettings) -> dict[str, Any]:
@@ -101,9 +143,50 @@ class Job:
 
 
 class Fit(Job):
-    def _work(self, threads: int) -> str:
-        if self.output.exists() and any(map(self.output.samefile, self.inputs)):
-            raise InputError(f'{self.output} is both "model" and in "train". Name another model.')
+    def is_current(self) -> bool:
+        try:
+            return super().is_current() and bool(self._present())
+        except (_ForeignModel, InputError, OSError):
+            return False
+
+    def _print(self, path: Path) -> str:
+        try:
+            return model_print(path)
+        except ModelError as error:
+            raise InputError(
+                f"{path} cannot be read as a model ({str(error).rstrip('.')}), so it is kept. Move "
+                'it, or name another "model".'
+            ) from None
+
+    def _seems_own(self, delay: float) -> bool:
+        if 0 <= delay < _SAVING:
+            return True
+        document, own = model_document(self.output), self.member.settings
+        alerts = document["alerts"] or {}
+        has_feedback = alerts.get("false_alarm_rate") != alerts.get("fitted_rate")
+        theirs = offpath.load_pipeline(document["pipeline"]).describe()
+        ours = offpath.load_pipeline(own.pipeline).describe()
+        if own.false_alarm_rate:
+            ours["alerts"]["false_alarm_rate"] = own.false_alarm_rate
+        alike = theirs == ours and document["training"]["seed"] == own.seed
+        return alike and (has_feedback or abs(delay) < _COPYING)
+
+    def _back_up(self) -> None:
+        copy = self.output.with_name(f"{self.output.name}.{file_print(self.output)[:8]}.bak")
+        with replacing(copy) as draft:
+            shutil.copyfile(self.output, draft)
+        message = (
+            f"the old model was stamped by an earlier release, so it is kept as {copy}."
+        )
+        warnings.warn(message, OffpathWarning, stacklevel=1)
+
+    def _refusal(self) -> Exception:
+        return _ForeignModel(
+            f"the fleet did not write {self.output}, so it is kept and used as it is. To have one "
+            'fitted, move it away or name another "model".'
+        )
+
+    def _work(self, draft: Path, threads: int) -> str:
         own, registry = self.member.settings, offpath.Registry()
         pipeline = offpath.load_pipeline(own.pipeline, registry)
         tracks = offpath.read_tracks(self.inputs, **self._reading(pipeline.input))
@@ -120,20 +203,28 @@ class Fit(Job):
             moved = model.with_feedback_of(offpath.load(self.output, registry))
             if moved.false_alarm_rate != model.false_alarm_rate:
                 model, message = moved, f"{message}, and kept the operator's feedback"
-        model.save(self.output)
+        model.save(draft)
         return message
 
 
 class Score(Job):
-    def _work(self, threads: int) -> str:
+    def _print(self, path: Path) -> str:
+        return file_print(path)
+
+    def _seems_own(self, delay: float) -> bool:
+        with self.output.open("rb") as table:
+            header = table.readline(1000).lower()
+        return -_COPYING < delay < _SAVING and b"p_value" in header and b"verdict" not in header
+
+    def _refusal(self) -> Exception:
+        return InputError(
+            f"{self.output} is not a table of scores as the fleet wrote it, so it is kept. Move "
+            'it, or give "scores" a folder of its own.'
+        )
+
+    def _work(self, draft: Path, threads: int) -> str:
         from offpath.io import read_batches, write_table
 
-        with suppress(FileNotFoundError), self.output.open("rb") as old:
-            if (header := old.readline(1000).lower()) and b"p_value" not in header:
-                raise InputError(
-                    f"{self.output} is not a table of scores, so it is kept. Move it, or give "
-                    '"scores" a folder of its own.'
-                )
         model = offpath.load(self.member.settings.model)
         rate = model.moved_by_feedback(self.member.settings.false_alarm_rate)
         written = unusual = 0
@@ -147,11 +238,11 @@ class Score(Job):
                 yield dict(results)
 
         try:
-            write_table(self.output, batches())
+            write_table(draft, batches())
         except NoTracksError as error:  # a quiet day
             warnings.warn(str(error), OffpathWarning, stacklevel=1)
             nobody = offpath.Tracks(
                 np.empty(0, object), np.zeros(1, int), np.empty(0), np.empty((0, 2))
             )
-            model.score(nobody).save(self.output)
+            model.score(nobody).save(draft)
         return f"{written:,} tracks, {unusual:,} unusual"
