@@ -52,6 +52,7 @@ def fit(
 ) -> None:
     """Learn a scene from its normal tracks."""
     import offpath
+    from offpath.learning.ground import residual
 
     registry = offpath.Registry()
     checked = offpath.load_pipeline(pipeline, registry)
@@ -74,5 +75,7 @@ def fit(
     model.save(output)
     activities = f" and {len(model.classes)} activities" if model.classes else ""
     click.echo(f"Learned the scene{activities} from {len(tracks):,} tracks, and wrote {output}.")
+    if sentence := residual(model.settings):
+        click.echo(sentence)
     if model.false_alarm_rate:
         click.echo(f"False alarms: {promise(model)}.")

@@ -17,12 +17,16 @@ def _pairs(context: click.Context, _: click.Parameter, given: tuple[str, ...]) -
     return {role.strip(): name.strip() for role, _, name in (t.partition("=") for t in given)}
 
 
-def _matrix(_: click.Context, __: click.Parameter, path: Path | None) -> list[list[float]] | None:
-    if path is None:
-        return None
-    from offpath.io.homography import read_homography
+def _with_homography(command: Command) -> Command:
+    @wraps(command)
+    def read(reading: dict[str, Any], **others: Any) -> None:
+        if "homography" in reading:
+            from offpath.io.homography import read_homography
 
-    return read_homography(path)
+            reading = reading | read_homography(reading["homography"])
+        command(reading=reading, **others)
+
+    return read
 
 
 # By the name of the input setting that each one gives.
@@ -61,7 +65,6 @@ GROUND: dict[str, tuple[str, dict[str, Any]]] = {
         "--homography",
         {
             "type": click.Path(dir_okay=False, path_type=Path),
-            "callback": _matrix,
             "help": "From pixels to the ground: a 3x3 matrix, or four or more rows of x y X Y.",
         },
     ),
@@ -95,4 +98,4 @@ def reading_options(command: Command) -> Command:
 
 def ground_options(command: Command) -> Command:
     """Adds to `reading` the options that place a scene on the ground, which only fitting can."""
-    return _gathering(GROUND, command)
+    return _gathering(GROUND, _with_homography(command))

@@ -4,9 +4,9 @@ import numpy as np
 
 from offpath.arrays import Floats
 from offpath.errors import InputError
+from offpath.geometry.earth import local_metres
+from offpath.geometry.homography import checked, misses
 from offpath.io.settings import InputSettings
-
-EQUATORIAL_RADIUS, ECCENTRICITY_SQUARED = 6_378_137.0, 0.00669437999014  # WGS 84, in metres
 
 
 def ground_matrix(settings: InputSettings, xy: Floats) -> Floats:
@@ -22,7 +22,7 @@ def ground_matrix(settings: InputSettings, xy: Floats) -> Floats:
             "must take the "
             "tracks' own coordinates to the ground."
         )
-    to_metres = _local_metres(*(matrix @ middle)[:2]) if settings.geographic else np.eye(3)
+    to_metres = local_metres(*(matrix @ middle)[:2]) if settings.geographic else np.eye(3)
     whole: Floats = to_metres @ matrix
     return whole
 
@@ -33,33 +33,26 @@ def _homography(rows: tuple[tuple[float, ...], ...]) -> Floats:
         return np.array(rows, float)
     if widths != {4} or len(rows) < 4:
         raise InputError("input.homography is a 3x3 matrix, or four or more rows of [x, y, X, Y].")
-    # The direct linear transform, on points centred and scaled to keep it well conditioned.
-    pairs = np.array(rows, float)
-    (source, to_source), (target, to_target) = _normalised(pairs[:, :2]), _normalised(pairs[:, 2:])
-    zeros = np.zeros_like(source)
-    equations = np.block(
-        [[source, zeros, -target[:, :1] * source], [zeros, source, -target[:, 1:2] * source]]
+    try:
+        return checked(np.array(rows, float))
+    except InputError as error:
+        raise InputError(f"input.homography: {error}") from None
+
+
+def residual(settings: InputSettings) -> str | None:
+    """A sentence on how well the homography fits its points, if it was given by points."""
+    if settings.homography is None or len(settings.homography[0]) != 4:
+        return None
+    pairs = np.array(settings.homography)
+    if len(pairs) == 4:
+        return "Four points always fit a homography, with no residual. Give more, to check them."
+    missed = misses(_homography(settings.homography), pairs)
+    if settings.geographic:
+        missed[:, 2:] *= local_metres(*pairs[0, 2:]).diagonal()[:2]
+    in_input, on_ground = np.hypot(*missed[:, :2].T), np.hypot(*missed[:, 2:].T)
+    unit = "m" if settings.geographic else settings.distance_unit
+    return (
+        f"The homography's residual over {len(pairs)} points is at most "
+        f"{f'{on_ground.max():.3g} {unit}'.strip()} on the ground, at point "
+        f"{on_ground.argmax() + 1}, and {in_input.max():.3g} in the input."
     )
-    _, strengths, directions = np.linalg.svd(equations)
-    solution = directions[-1].reshape(3, 3)
-    if strengths[7] < 1e-6 * strengths[0] or np.linalg.cond(solution) > 1e6:
-        raise InputError("input.homography needs four points of which no three lie on one line.")
-    return np.linalg.solve(to_target, solution @ to_source)
-
-
-def _normalised(xy: Floats) -> tuple[Floats, Floats]:
-    centre = xy.mean(axis=0)
-    gain = 1 / (np.sqrt(np.mean((xy - centre) ** 2)) or 1)
-    matrix = np.array([[gain, 0, -gain * centre[0]], [0, gain, -gain * centre[1]], [0, 0, 1]])
-    return np.column_stack([gain * (xy - centre), np.ones(len(xy))]), matrix
-
-
-def _local_metres(longitude: float, latitude: float) -> Floats:
-    """East and north on the plane that touches the ellipsoid there."""
-    if abs(latitude) >= 90 or abs(longitude) > 360:
-        raise InputError(f"({longitude:g}, {latitude:g}) is not a longitude and a latitude.")
-    squeeze = 1 - ECCENTRICITY_SQUARED * np.sin(np.radians(latitude)) ** 2
-    degree = np.radians(EQUATORIAL_RADIUS)
-    east = degree * np.cos(np.radians(latitude)) / squeeze**0.5
-    north = degree * (1 - ECCENTRICITY_SQUARED) / squeeze**1.5
-    return np.array([[east, 0, -east * longitude], [0, north, -north * latitude], [0, 0, 1]])
