@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from offpath.cli.options import FILE, check_output, model_argument
-from offpath.errors import InputError
 from offpath.report.overview import promise
 
 
@@ -18,23 +17,16 @@ from offpath.report.overview import promise
 def feedback(model_path: Path, verdicts_path: Path, output: Path) -> None:
     """Move a model's threshold by an operator's verdicts on its alerts.
 
-    VERDICTS is a table with a "verdict" column of "right" or "wrong", and optionally each alert's
-    "p_value". The report saves one, or add the column to a scores table. Rows with no verdict are
-    passed over.
+    VERDICTS is a table or JSON Lines with a "verdict" of "right" or "wrong", and optionally each
+    alert's "p_value". The report saves one, or add the verdicts to a file of scores or events. Rows
+    with no verdict are passed over.
     """
-    from offpath import Verdict, load
-    from offpath.io import read_table
+    from offpath import load
+    from offpath.io.verdicts import read_verdicts
 
     check_output(output, [verdicts_path])
     model = load(model_path)
-    table = read_table(verdicts_path, required=["verdict"])
-    verdicts = []
-    for row, word in enumerate(table["verdict"]):
-        try:
-            if word.strip():
-                verdicts.append(Verdict.of({name: column[row] for name, column in table.items()}))
-        except InputError as error:
-            raise InputError(f"{verdicts_path}, row {row + 1} under the header: {error}") from None
+    verdicts = read_verdicts(verdicts_path)
     moved = model.feedback(verdicts)
     moved.save(output)
     right = sum(verdict.right for verdict in verdicts)

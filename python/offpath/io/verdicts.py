@@ -1,0 +1,54 @@
+"""An operator's verdicts, from a table or from JSON Lines."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from offpath.errors import InputError
+from offpath.io import read_table
+from offpath.io.files import StrPath
+from offpath.io.input_file import InputFile
+from offpath.io.origin import quoted
+from offpath.policy.feedback import Verdict
+
+_Placed = Iterator[tuple[str, dict[str, Any]]]
+
+
+def read_verdicts(path: StrPath) -> list[Verdict]:
+    """Rows with no verdict are passed over."""
+    file, verdicts = InputFile(Path(path)), []
+    is_json = "".join(file.head).lstrip().startswith("{")
+    for place, row in _objects(file) if is_json else _table(file):
+        try:
+            if row.get("verdict") is not None and str(row["verdict"]).strip():
+                verdicts.append(Verdict.of(row))
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+    return verdicts
+
+
+def _table(file: InputFile) -> _Placed:
+    table = read_table(file.path, required=["verdict"])
+    for row in range(len(table["verdict"])):
+        cells = {name: column[row] for name, column in table.items()}
+        yield f"{file.name}, row {row + 1} under the header", cells
+
+
+def _objects(file: InputFile) -> _Placed:
+    has_verdicts = False
+    for number, line in file.lines():
+        if not line.strip():
+            continue
+        try:
+            row = {key.casefold(): value for key, value in json.loads(line).items()}
+        except (ValueError, RecursionError, AttributeError):
+            raise file.error(
+                f"found {quoted(line)}, which is not a JSON object. Give one on each line, such as "
+                '{"verdict": "wrong"}.',
+                number,
+            ) from None
+        has_verdicts |= "verdict" in row
+        yield f"{file.name}:{number}", row
+    if not has_verdicts:
+        raise file.error('no line has a "verdict". Add one of "right" or "wrong" to each alert.')
