@@ -1,15 +1,17 @@
 import csv
+import gzip
 import json
 import os
 import pty
 import subprocess
 import sys
 
+import click
 import pytest
 import yaml
 
 import offpath
-from offpath.cli import main
+from offpath.cli import commands, main
 from small import ELBOW, FILTER, crowd, write_csv
 
 COLUMNS = (
@@ -91,6 +93,33 @@ def test_feedback_reads_verdicts_as_a_spreadsheet_saves_them(run, tmp_path):
     )
     assert "0 right and 2 wrong" in run("feedback lobby.offpath v.csv -o new")
     assert offpath.load("new").false_alarm_rate == pytest.approx(0.0081)
+
+
+@pytest.mark.parametrize("name", ["v.jsonl", "v.jsonl.gz"])
+def test_feedback_reads_scores_with_verdicts_added(run, tmp_path, name):
+    run("score lobby.offpath morning.csv -o scores.jsonl")
+    rows = [json.loads(line) for line in (tmp_path / "scores.jsonl").read_text().splitlines()]
+    for row, verdict in zip(rows, ["Wrong", False, None, "", "right"], strict=False):
+        row |= {"verdict": verdict, "p_value": 0.001}
+    text = "\n\n".join(map(json.dumps, rows)).encode()
+    (tmp_path / name).write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
+    assert "1 right and 2 wrong" in run(f"feedback lobby.offpath {name} -o new")
+    assert offpath.load("new").false_alarm_rate == pytest.approx(0.009)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"verdict": "maybe"}', 'v.jsonl:3: a verdict is "right" or "wrong", not "maybe"'),
+        ('{"verdict": "wrong", "p_value": 7}', "v.jsonl:3: a p_value lies from 0 to 1"),
+        ('{"verdict": "wro', "v.jsonl:3: found"),
+        ("[1]", "v.jsonl:3: found"),
+        ("{}", 'v.jsonl: no line has a "verdict"'),
+    ],
+)
+def test_a_bad_verdict_is_named_by_its_line(run, tmp_path, line, message):
+    (tmp_path / "v.jsonl").write_text('{"track_id": 1}\n\n' + line)
+    assert message in run("feedback lobby.offpath v.jsonl -o new", 2)
 
 
 def test_info_lists_places_and_prints_a_pipeline_that_loads(run, lobby_model):
@@ -176,6 +205,47 @@ def test_a_reader_that_leaves_early_ends_a_command_quietly(run, command, status)
     assert (done.returncode, done.stderr) == (status, b"")
 
 
+@pytest.mark.parametrize(
+    ("command", "status", "message"),
+    [
+        ("score lobby.offpath morning.csv >&-", 2, "standard output is closed"),
+        ("watch lobby.offpath morning.csv >&-", 2, "standard output is closed"),
+        ("watch lobby.offpath morning.csv -q >&-", 0, "points"),
+        ("info lobby.offpath >&-", 0, ""),
+        ("convert - -o out.csv <&-", 2, "empty"),
+        ("fit crowd.csv -o m -p small.yaml <&- >&- 2>&-", 0, ""),
+        ("score lobby.offpath missing.csv 2>&-", 2, ""),
+    ],
+)
+def test_a_closed_standard_stream_gives_no_traceback(run, command, status, message):
+    line = ["sh", "-c", f'exec "$0" -m offpath {command}', sys.executable]
+    done = subprocess.run(line, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (status, "")
+    assert message in done.stderr
+    assert done.stderr.count("\n") == bool(message)
+
+
+def test_text_that_is_not_utf_8_is_refused_in_every_option(capfd):
+    options = [
+        (name, option.opts[-1])
+        for name, command in commands.commands.items()
+        for option in command.params
+        if isinstance(option, click.Option) and option.type.name == "text"
+        if option.name not in ("output", "pipeline")
+    ]
+    assert ("watch", "--camera") in options
+    for name, flag in options:
+        assert main([name, flag, os.fsdecode(b"caf\xe9")]) == 2
+        assert "not UTF-8" in capfd.readouterr().err, (name, flag)
+
+
+def test_a_file_s_name_need_not_be_utf_8(run, tmp_path):
+    odd = os.fsdecode(b"caf\xe9")
+    run(f"convert morning.csv -o {odd}.csv")
+    run(f"score lobby.offpath {odd}.csv -o scores.csv")
+    assert (tmp_path / "scores.csv").exists()
+
+
 @pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
 def test_a_read_only_folder_is_refused_before_any_work(run, tmp_path):
     (tmp_path / "locked").mkdir(0o555)
@@ -208,7 +278,7 @@ def test_fit_draws_progress_on_a_terminal_and_keeps_it_off_standard_output(run):
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("from offpath.cli import main; main(['--help'])", "numpy yaml rich"),
+        ("from offpath.cli import commands, main; main(['--help'])", "numpy yaml rich"),
         (
             "import offpath; offpath.load('lobby.offpath').monitor().update(0, [1], [[0, 0]])",
             "sklearn scipy duckdb pydantic",

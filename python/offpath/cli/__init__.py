@@ -1,6 +1,5 @@
 """The command line. A command imports what it needs when it runs, so that help comes at once."""
 
-import io
 import os
 import sys
 import warnings
@@ -17,9 +16,11 @@ from offpath.cli.feedback import feedback
 from offpath.cli.fit import fit
 from offpath.cli.fleet import fleet
 from offpath.cli.info import info
+from offpath.cli.options import require_text
 from offpath.cli.plugins import plugins
 from offpath.cli.report import report
 from offpath.cli.score import score, search
+from offpath.cli.streams import prepare_streams
 from offpath.cli.watch import watch
 from offpath.errors import InputError, OffpathWarning
 
@@ -61,8 +62,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 on success, and 2, with one message, for bad input."""
     # offpath runs its own threads, and starting a pool for each BLAS is most of a short command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a label need not fit the terminal's encoding
-        sys.stdout.reconfigure(errors="backslashreplace")
+    prepare_streams()
+    require_text(commands)
     with warnings.catch_warnings():
         warnings.simplefilter("default", OffpathWarning)
         warnings.showwarning = lambda message, *_, **__: click.echo(f"note: {message}", err=True)

@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,27 @@ class Number(click.FloatRange):
         return self.fail(f"{value} is not a number.", param, ctx) if number != number else number
 
 
+class Text(click.types.StringParamType):
+    """Python keeps bytes that it cannot decode, which suits the name of a file and nothing else."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        text: str = super().convert(value, param, ctx)
+        may_be_file = isinstance(param, click.Argument) or (param and param.name in _NAME_FILES)
+        if (not may_be_file or "://" in text) and re.search("[\ud800-\udfff]", text):
+            self.fail("it has bytes that are not UTF-8. Give it in UTF-8.", param, ctx)
+        return text
+
+
+def require_text(command: click.Command) -> None:
+    """Has every plain parameter of a command, and of those under it, checked as `Text`."""
+    for param in command.params:
+        if param.type is click.STRING:
+            param.type = Text()
+    for below in getattr(command, "commands", {}).values():
+        require_text(below)
+
+
+_NAME_FILES = "output", "pipeline"  # and so are plain text, since they also take - or a preset
 FILE = click.Path(dir_okay=False, path_type=Path)
 SHARE = Number(0, 1, min_open=True, max_open=True)
 
