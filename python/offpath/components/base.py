@@ -3,13 +3,8 @@
 import inspect
 from typing import Any, ClassVar, Self, TypeAlias
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    ModelWrapValidatorHandler,
-    ValidationInfo,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, ValidationInfo, model_validator
+from pydantic.functional_validators import ModelWrapValidatorHandler
 
 from offpath.errors import PluginError
 

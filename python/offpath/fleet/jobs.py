@@ -175,9 +175,7 @@ class Fit(Job):
         copy = self.output.with_name(f"{self.output.name}.{file_print(self.output)[:8]}.bak")
         with replacing(copy) as draft:
             shutil.copyfile(self.output, draft)
-        message = (
-            f"the old model was stamped by an earlier release, so it is kept as {copy}."
-        )
+        message = f"the old model was stamped by an earlier release, so it is kept as {copy}."
         warnings.warn(message, OffpathWarning, stacklevel=1)
 
     def _refusal(self) -> Exception:
