@@ -37,16 +37,18 @@ std::span<const Cut> checked_cuts(const In<float>& ticks, const In<int64_t>& giv
   return cuts;
 }
 
-py::array_t<float> describe_cuts(const In<float>& rows, const In<int64_t>& given, float pace) {
+py::array_t<float> describe_cuts(const In<float>& rows, const In<int64_t>& given, float pace,
+                                 float slow, float least_end) {
+  const Sketch::Scales scales{pace, slow, least_end};
   const auto cuts = checked_cuts(rows, given);
   const Tick* ticks = reinterpret_cast<const Tick*>(rows.data());
   py::array_t<float> features({cuts.size(), size_t(kFeatures)});
   Features* out = reinterpret_cast<Features*>(features.mutable_data());
   for (const Cut& cut : cuts) {
     Sketch sketch{};
-    for (int64_t i = 0; i < cut.advances(); ++i) sketch.add(cut.tick(ticks, i), pace);
-    if (cut.ended) sketch.end(cut.tick(ticks, cut.size() - 1), pace);
-    *out++ = sketch.describe(pace);
+    for (int64_t i = 0; i < cut.advances(); ++i) sketch.add(cut.tick(ticks, i), scales);
+    if (cut.ended) sketch.end(cut.tick(ticks, cut.size() - 1), scales);
+    *out++ = sketch.describe(scales);
   }
   return features;
 }

@@ -107,7 +107,6 @@ py::dict expectations(const py::object& fields, const Steps& steps, size_t jobs)
 
 void bind_fields(py::module_& module) {
   module.attr("MAX_FIELDS") = kMaxFields;
-  module.attr("LEAST_END") = kLeastEnd;
   py::class_<Steps>(module, "FieldSteps").def(py::init<const In<float>&, const In<int64_t>&>());
   module.def("field_log_likelihoods", log_likelihoods);
   module.def("field_posteriors", posteriors);

@@ -1,7 +1,8 @@
 // What the built-in detectors measure at run time, over whole paths, for their learners.
+//
+// `settings` holds the `gait` and `tuning` that the model will have, and is read as the model is.
 #include <pybind11/stl.h>
 
-#include <array>
 #include <vector>
 
 #include "arrays.hpp"
@@ -9,15 +10,15 @@
 #include "detectors/measures.hpp"
 #include "detectors/point_index.hpp"
 #include "kernels/routes.hpp"
+#include "model/file.hpp"
 
 namespace offpath::bindings {
 namespace {
 
-using Scales = std::array<float, 3>;  // the members of a Gait
-
 // Calls visit(state, tick, gait, path, row) for all ticks but each path's first.
 template <class State, class Visit>
-void walk(const py::array& ticks, const In<int64_t>& offsets, Scales scales, Visit&& visit) {
+void walk(const py::array& ticks, const In<int64_t>& offsets, const ModelFile& settings,
+          Visit&& visit) {
   require_shape(ticks, "ticks", {-1});
   if (ticks.itemsize() != sizeof(Tick) || !(ticks.flags() & py::array::c_style)) {
     throw py::value_error("ticks must be a contiguous array of offpath.TICK");
@@ -25,7 +26,7 @@ void walk(const py::array& ticks, const In<int64_t>& offsets, Scales scales, Vis
   const size_t paths = require_offsets(offsets, ticks.size());
   const auto* rows = static_cast<const Tick*>(ticks.data());
   const int64_t* bounds = offsets.data();
-  const Gait gait{scales[0], scales[1], scales[2]};
+  const Gait gait = Gait::read(settings.root());
   const py::gil_scoped_release release;
   for (size_t path = 0; path < paths; ++path) {
     State state{};
@@ -37,14 +38,17 @@ void walk(const py::array& ticks, const In<int64_t>& offsets, Scales scales, Vis
 
 // Three rows with a column for each tick: the value, and the x and y of its place.
 template <class Measure>
-py::array_t<float> measure(const py::array& ticks, const In<int64_t>& offsets, Scales scales) {
+py::array_t<float> measure(const py::array& ticks, const In<int64_t>& offsets,
+                           const ModelFile& settings) {
   const py::ssize_t count = ticks.size();
   py::array_t<float> result({py::ssize_t{3}, count});
   float *value = result.mutable_data(), *x = value + count, *y = x + count;
-  walk<Measure>(ticks, offsets, scales, [&](auto& state, auto& tick, auto& gait, size_t, auto row) {
-    value[row] = state.advance(tick, gait);
-    std::tie(x[row], y[row]) = place_of(state, tick);
-  });
+  const typename Measure::Tuning tuning(settings.root().child("tuning"));
+  walk<Measure>(ticks, offsets, settings,
+                [&](auto& state, auto& tick, auto& gait, size_t, auto row) {
+                  value[row] = state.advance(tick, gait, tuning);
+                  std::tie(x[row], y[row]) = place_of(state, tick);
+                });
   const auto* rows = static_cast<const Tick*>(ticks.data());
   for (const int64_t row : std::span(offsets.data(), offsets.size() - 1)) {
     if (row < count) value[row] = 0, x[row] = rows[row].x, y[row] = rows[row].y;
@@ -52,10 +56,10 @@ py::array_t<float> measure(const py::array& ticks, const In<int64_t>& offsets, S
   return result;
 }
 
-py::tuple strides(const py::array& ticks, const In<int64_t>& offsets, Scales scales) {
+py::tuple strides(const py::array& ticks, const In<int64_t>& offsets, const ModelFile& settings) {
   std::vector<Stride> found;
   std::vector<int64_t> paths;
-  walk<Walker>(ticks, offsets, scales,
+  walk<Walker>(ticks, offsets, settings,
                [&](auto& walker, auto& tick, auto& gait, size_t path, auto) {
                  if (walker.advance(tick, gait))
                    found.push_back(walker.last), paths.push_back(path);
@@ -65,10 +69,12 @@ py::tuple strides(const py::array& ticks, const In<int64_t>& offsets, Scales sca
                         py::array_t<int64_t>(paths.size(), paths.data()));
 }
 
-py::array_t<float> windows(const py::array& ticks, const In<int64_t>& offsets, Scales scales) {
+py::array_t<float> windows(const py::array& ticks, const In<int64_t>& offsets,
+                           const ModelFile& settings) {
   std::vector<float> found;
-  walk<Trail>(ticks, offsets, scales, [&](auto& trail, auto& tick, auto& gait, size_t, auto) {
-    if (Window window; trail.advance(tick, gait, window)) {
+  const Trail::Tuning tuning(settings.root().child("tuning"));
+  walk<Trail>(ticks, offsets, settings, [&](auto& trail, auto& tick, auto& gait, size_t, auto) {
+    if (Window window; trail.advance(tick, gait, tuning, window)) {
       found.insert(found.end(), window.values, window.values + Window::kDimensions);
     }
   });
@@ -98,12 +104,13 @@ py::array_t<float> neighbour_distances(const In<float>& points, int used, int ra
   return distances;
 }
 
-py::array_t<float> route_densities(const In<float>& legs, const In<float>& shares,
+py::array_t<float> route_densities(const In<float>& legs, const In<float>& shares, int squarings,
                                    const In<float>& strides) {
   require_shape(legs, "legs", {-1, -1, kLegRows, kRouteBlock});
   require_shape(shares, "shares", {legs.shape(0) * kRouteBlock});
   require_shape(strides, "strides", {-1, 4});
-  const Routes routes{legs.data(), shares.data(), int(legs.shape(0)), int(legs.shape(1))};
+  const Routes routes{legs.data(), shares.data(), int(legs.shape(0)), int(legs.shape(1)),
+                      squarings};
   py::array_t<float> densities(strides.shape(0));
   for (py::ssize_t i = 0; i < densities.size(); ++i) {
     densities.mutable_at(i) = route_density(routes, strides.data(i, 0));

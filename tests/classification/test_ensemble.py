@@ -51,7 +51,7 @@ def test_a_sketch_keeps_the_route_of_a_track_of_any_length(points, wait, error):
     angle = np.r_[np.zeros(wait), np.pi * np.linspace(0, 1, points) ** 1.5]
     xy = 0.4 * np.c_[np.cos(angle), np.sin(angle)]
     rows = steps_through([xy]).ticks.view(np.float32).reshape(-1, 8)
-    (features,) = _core.describe_cuts(rows, np.array([[0, len(xy) - 1, 1]]), 1 / points)
+    (features,) = _core.describe_cuts(rows, np.array([[0, len(xy) - 1, 1]]), 1 / points, 0.2, 0.5)
     length = np.r_[0, np.hypot(*np.diff(xy, axis=0).T).cumsum()]
     route = reference.evenly(length, xy, np.linspace(0, 1, 7))
     trail = reference.evenly(length, xy, (np.arange(16) + 0.5) / 16)

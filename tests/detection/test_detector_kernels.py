@@ -8,6 +8,7 @@ import plaza
 from offpath import _core
 from offpath.arrays import offsets_of, owners
 from offpath.detectors.gait import Gait
+from offpath.modelfile.packing import to_core
 from reference import motion
 
 
@@ -43,7 +44,9 @@ def traced(model, tracks):
 def test_measures_and_their_maps_match_numpy(model, samples, measure, detector, index, channel):
     gait, table = Gait(**learned(model, detector)["gait"]), learned(model, detector)["maps"][index]
     for ticks, evidence in traced(model, samples):
-        measured = getattr(_core, f"measure_{measure}")(ticks, [0, len(ticks)], gait)
+        measured = getattr(_core, f"measure_{measure}")(
+            ticks, [0, len(ticks)], to_core(learned(model, detector))
+        )
         expected = getattr(motion, measure)(ticks["xy"].astype(float), gait)
         np.testing.assert_allclose(measured[0], expected, rtol=1e-3, atol=1e-3)
         surprise = motion.rarity(expected, measured[1:].T, table)

@@ -6,15 +6,13 @@
 #include "classifiers/softmax.hpp"
 
 namespace offpath {
-namespace {
-
-constexpr float kMatureAge = 8;     // ticks, at which a track is half young and half mature
-constexpr float kLeastScore = -30;  // so that the other experts can outvote any one
-
-}  // namespace
 
 Panel::Panel(const Part& learned)
-    : bank_(FieldBank::read(learned)), pace_(float(learned.positive("pace"))) {
+    : bank_(FieldBank::read(learned)),
+      scales_{float(learned.positive("pace")), learned.single("tuning/slow", 1e-3, 1e3),
+              bank_.least_end()},
+      mature_age_(learned.single("tuning/mature_age", 1e-3, 1e6)),
+      least_score_(learned.single("tuning/least_score", -1e3, 0)) {
   const std::vector<Part> experts = learned.children("experts");
   learned.require(experts.size() <= 16, "there are too many experts");
   for (const Part& expert : experts) experts_.push_back(make_expert(expert, int(classes())));
@@ -26,17 +24,17 @@ Sketch& Panel::sketch(void* state) const {
 
 void Panel::advance(const Batch& batch) const {
   bank_.advance(batch);
-  for (size_t i = 0; i < batch.size; ++i) sketch(batch.states[i]).add(batch.ticks[i], pace_);
+  for (size_t i = 0; i < batch.size; ++i) sketch(batch.states[i]).add(batch.ticks[i], scales_);
 }
 
 void Panel::end(const Batch& batch) const {
   bank_.end(batch);
-  for (size_t i = 0; i < batch.size; ++i) sketch(batch.states[i]).end(batch.ticks[i], pace_);
+  for (size_t i = 0; i < batch.size; ++i) sketch(batch.states[i]).end(batch.ticks[i], scales_);
 }
 
 Phases Panel::phases(void* state) const {
   if (sketch(state).ended()) return {0, 0, 1};
-  const float young = kMatureAge / (sketch(state).age() + kMatureAge);
+  const float young = mature_age_ / (sketch(state).age() + mature_age_);
   return {young, 1 - young, 0};
 }
 
@@ -52,7 +50,7 @@ void Panel::score(size_t expert, void* state, const Features& features, float* o
   }
   float most = -1e30f;
   for (float score : scores) most = greater(score, most);
-  for (float& score : scores) score = greater(score - most, kLeastScore);
+  for (float& score : scores) score = greater(score - most, least_score_);
 }
 
 Ensemble::Ensemble(const Part& learned)

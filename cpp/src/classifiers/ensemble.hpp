@@ -29,7 +29,7 @@ class Panel {
   // Calls hear(expert, scores) for each expert, the fields first. The best class scores 0.
   template <class Hear>
   void consult(void* state, Hear&& hear) const {
-    const Features features = sketch(state).describe(pace_);
+    const Features features = sketch(state).describe(scales_);
     float scores[kMaxClasses];
     for (size_t expert = 0; expert < size(); ++expert) {
       score(expert, state, features, scores);
@@ -42,7 +42,8 @@ class Panel {
   void score(size_t expert, void* state, const Features& features, float* out) const;
 
   FieldBank bank_;
-  float pace_;
+  Sketch::Scales scales_;
+  float mature_age_, least_score_;
   std::vector<std::unique_ptr<Expert>> experts_;
 };
 

@@ -71,7 +71,8 @@ class Network final : public Expert {
 // The nodes are as `TreeNode` in trees.hpp describes them.
 class Forest final : public Expert {
  public:
-  Forest(const Part& learned, int classes) : classes_(classes) {
+  Forest(const Part& learned, int classes)
+      : classes_(classes), unvoted_(learned.single("unvoted", 1e-6, 1)) {
     const auto threshold = learned.floats("threshold", {kAny});
     const int count = int(threshold.size());
     const auto slope = learned.floats("slope", {count});
@@ -109,8 +110,7 @@ class Forest final : public Expert {
       }
       left = kept;
     }
-    std::fill_n(out, classes_,
-                0.02f * float(roots_.size()));  // what a class without votes still counts for
+    std::fill_n(out, classes_, unvoted_ * float(roots_.size()));
     for (size_t tree = 0; tree < roots_.size(); ++tree) out[next_[at[tree]]] += 1;
     for (int c = 0; c < classes_; ++c) out[c] = exact_log(out[c]);
   }
@@ -123,6 +123,7 @@ class Forest final : public Expert {
     int32_t otherwise;
   };
   int classes_;
+  float unvoted_;
   std::vector<Node> nodes_;
   Array<int32_t> next_, roots_;
 };
@@ -134,7 +135,8 @@ class Shapes final : public Expert {
       : classes_(classes),
         size_(learned.integer("size", 1, kMaxSize)),
         first_(learned.integer("first", 0, kFeatures - size_)),
-        freedom_(float(learned.number("freedom", 1, 1e3))) {
+        freedom_(float(learned.number("freedom", 1, 1e3))),
+        temperature_(learned.single("temperature", 1e-3, 1e3)) {
     for (const Part& stage : learned.children("stages")) {
       stages_.push_back({Dense(stage, "whiten", size_, kMaxSize * kMaxClasses),
                          stage.floats("log_weight", {2, classes})});
@@ -164,7 +166,7 @@ class Shapes final : public Expert {
     for (size_t s = 0; s < stages_.size(); ++s) {
       for (int c = 0; c < classes_; ++c) out[c] += exact_exp(logs[s][c] - most[c]);
     }
-    for (int c = 0; c < classes_; ++c) out[c] = (most[c] + exact_log(out[c])) / 3;
+    for (int c = 0; c < classes_; ++c) out[c] = (most[c] + exact_log(out[c])) / temperature_;
   }
 
  private:
@@ -175,7 +177,7 @@ class Shapes final : public Expert {
     Array<float> log_weight;  // for a track in progress, then for one that has ended
   };
   int classes_, size_, first_;
-  float freedom_;
+  float freedom_, temperature_;
   std::vector<Stage> stages_;
 };
 

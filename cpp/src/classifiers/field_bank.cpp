@@ -105,7 +105,9 @@ FieldBank FieldBank::read(const Part& learned) {
   }
   learned.require(!classes.empty() && classes.size() <= kMaxClasses, "too few or too many classes");
   learned.require(grid.side <= 64, "the fields' grid is too fine");
-  return FieldBank(grid, classes);
+  FieldBank bank(grid, classes);
+  bank.least_end_ = learned.single("least_end", 1e-3, 1);
+  return bank;
 }
 
 FieldTable FieldBank::table() const {
@@ -180,7 +182,7 @@ void FieldBank::end(const Batch& batch) const {
   for (size_t i = 0; i < batch.size;) {
     size_t size = 0;
     for (; i < batch.size && size < kBlock; ++i) {
-      if (batch.ticks[i].dt < kLeastEnd) continue;
+      if (batch.ticks[i].dt < least_end_) continue;
       states[size] = batch.states[i], ticks[size++] = batch.ticks[i];
     }
     advance({size, states, ticks});

@@ -11,9 +11,6 @@ namespace offpath {
 
 inline constexpr int kMaxClasses = 512;  // so that a classifier's working memory fits on the stack
 
-// In ticks. A last step that is shorter says too little about the noise, and is left out.
-inline constexpr float kLeastEnd = 0.5f;
-
 // One class with m fields, as offpath/classifiers/fields.py describes it.
 struct FieldArrays {
   int fields;
@@ -46,6 +43,7 @@ class FieldBank {
   static FieldBank read(const Part& learned);
 
   size_t classes() const { return classes_.size(); }
+  float least_end() const { return least_end_; }
 
   // Whole tracks, on up to `jobs` threads. `out` has the shape (tracks, classes).
   void log_likelihoods(const TickedTracks& tracks, size_t jobs, double* out) const;
@@ -72,6 +70,7 @@ class FieldBank {
   std::vector<FieldClass> classes_;
   std::vector<Block> values_;
   int state_floats_ = 4;
+  float least_end_ = 1;  // ticks; `end` leaves out a briefer last step
 };
 
 }  // namespace offpath

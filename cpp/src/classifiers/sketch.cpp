@@ -3,16 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "classifiers/field_bank.hpp"
+#include "simd/math.hpp"
 
 namespace offpath {
-namespace {
 
-constexpr float kSlow = 0.2f;  // of the usual pace; below it a heading is mostly noise
-
-}  // namespace
-
-void Sketch::add(const Tick& tick, float pace) {
+void Sketch::add(const Tick& tick, const Scales& scales) {
+  const float pace = scales.pace;
   const float point[] = {tick.x, tick.y};
   if (count_ == 0) {
     marks_[count_++] = now_ = early_ = {tick.x, tick.y, 0, 0};
@@ -20,7 +16,7 @@ void Sketch::add(const Tick& tick, float pace) {
     return;
   }
   const float length = norm(tick.dx, tick.dy), per_dt = 1 / tick.dt, speed = length * per_dt;
-  const float velocity[] = {tick.dx * per_dt, tick.dy * per_dt}, slow = kSlow * pace;
+  const float velocity[] = {tick.dx * per_dt, tick.dy * per_dt}, slow = scales.slow * pace;
   now_ = {tick.x, tick.y, now_.age + tick.dt, now_.distance + length};
   top_speed_ = std::max(top_speed_, speed);
   least_speed_ = steps_ ? std::min(least_speed_, speed) : speed;
@@ -50,9 +46,9 @@ void Sketch::add(const Tick& tick, float pace) {
   marks_[count_++] = now_;
 }
 
-void Sketch::end(const Tick& tick, float pace) {
+void Sketch::end(const Tick& tick, const Scales& scales) {
   ended_ = true;
-  if (tick.dt >= kLeastEnd) return add(tick, pace);
+  if (tick.dt >= scales.least_end) return add(tick, scales);
   // Too brief for a speed, but it is where the track ended.
   now_ = {tick.x, tick.y, now_.age + tick.dt, now_.distance + norm(tick.dx, tick.dy)};
 }
@@ -66,7 +62,8 @@ Sketch::Mark Sketch::at(float Mark::* measure, float value) const {
   return {a.x + along * (b.x - a.x), a.y + along * (b.y - a.y), 0, 0};
 }
 
-Features Sketch::describe(float pace) const {
+Features Sketch::describe(const Scales& scales) const {
+  const float pace = scales.pace;
   constexpr int kLegs = Features::kLegs;
   Features f;
   const float age = std::max(now_.age, 1e-3f), steps = std::max(steps_, 1.0f);
@@ -98,7 +95,7 @@ Features Sketch::describe(float pace) const {
   for (float& share : f.shares) share /= mean + 0.1f * pace;
 
   const Mark& first = marks_[0];
-  const float opening = std::max(early_.age, 1e-3f), slow = kSlow * pace;
+  const float opening = std::max(early_.age, 1e-3f), slow = scales.slow * pace;
   const float reach = norm(now_.x - first.x, now_.y - first.y);
   Features::Motion& motion = f.motion;
   motion.first_speed = log_speed(heading((early_.x - first.x) / opening,

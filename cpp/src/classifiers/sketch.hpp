@@ -30,12 +30,18 @@ struct Features {
 
 inline constexpr int kFeatures = sizeof(Features) / sizeof(float);
 
-// All zeros is a track that has not started. `pace` is the scene's mean distance for each tick.
+// All zeros is a track that has not started.
 class Sketch {
  public:
-  void add(const Tick& tick, float pace);
-  void end(const Tick& tick, float pace);
-  Features describe(float pace) const;
+  struct Scales {
+    float pace;       // the scene's mean distance for each tick
+    float slow;       // of that pace; below it a heading is mostly noise
+    float least_end;  // ticks; a briefer last step has no speed
+  };
+
+  void add(const Tick& tick, const Scales& scales);
+  void end(const Tick& tick, const Scales& scales);
+  Features describe(const Scales& scales) const;
 
   bool ended() const { return ended_; }
   float age() const { return now_.age; }

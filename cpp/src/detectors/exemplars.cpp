@@ -4,7 +4,14 @@
 
 namespace offpath {
 
-bool Trail::advance(const Tick& tick, const Gait& gait, Window& window) {
+Trail::Tuning::Tuning(const Part& part) : speed_weight(part.single("speed_weight", 1e-3, 1e3)) {
+  float begin = 0;
+  for (int span = 0; span < Window::kSpans; ++span) {
+    begin = span_ends[span] = part.single("span_ends/" + std::to_string(span), begin + 1e-3, 1e3);
+  }
+}
+
+bool Trail::advance(const Tick& tick, const Gait& gait, const Tuning& tuning, Window& window) {
   const float previous = walker.last.length;
   if (!walker.advance(tick, gait)) return false;
   if (previous == 0) marks.size = 0;
@@ -13,11 +20,11 @@ bool Trail::advance(const Tick& tick, const Gait& gait, Window& window) {
   marks.push({stride.x * scale, stride.y * scale, (previous + stride.length) / 2 * scale});
 
   float x = marks.back(0).x, y = marks.back(0).y;
-  window = {{x, y, Window::kSpeedWeight * exact_log(stride.speed() / gait.speed)}, 0};
+  window = {{x, y, tuning.speed_weight * exact_log(stride.speed() / gait.speed)}, 0};
   float passed = 0, begin = 0, ux = 0, uy = 0;
   unsigned back = 0;
   for (int span = 0; span < Window::kSpans; ++span) {
-    const float end = Window::kSpanEnds[span];
+    const float end = tuning.span_ends[span];
     while (back + 1 < marks.size && passed + marks.back(back).apart < end) {
       passed += marks.back(back++).apart;
     }
@@ -41,8 +48,14 @@ namespace {
 
 enum Finding : uint16_t { kUnfamiliar, kWrongWay, kTurnedBack, kTooFast, kTooSlow };
 
-constexpr float kFresh = 0.4f;    // the weight of the newest window in the evidence
-constexpr float kStrange = 1.5f;  // spacings, from which a window is tried the other way round
+struct Tuning {
+  explicit Tuning(const Part& part)
+      : fresh(part.single("fresh", 0, 1)),
+        strange(part.single("strange", 0, 1e3)),
+        backwards_ratio(part.single("backwards_ratio", 1, 1e6)),
+        speed_share(part.single("speed_share", 0, 1)) {}
+  float fresh, strange, backwards_ratio, speed_share;
+};
 
 struct State {
   Trail trail;
@@ -53,6 +66,8 @@ class Exemplars final : public Detector {
  public:
   explicit Exemplars(const Part& learned)
       : gait_(Gait::read(learned)),
+        trail_(learned.child("tuning")),
+        tuning_(learned.child("tuning")),
         windows_(checked_windows(learned)),
         spacing_(learned.floats("spacing", {windows_.shape[0], Window::kSpans})),
         index_(windows_, Window::kDimensions) {}
@@ -61,7 +76,7 @@ class Exemplars final : public Detector {
 
   void advance(const Batch& batch, Evidence* out) const override {
     each_track<State>(batch, [&](State& state, const Tick& tick, size_t i) {
-      if (Window window; state.trail.advance(tick, gait_, window)) weigh(state, window);
+      if (Window window; state.trail.advance(tick, gait_, trail_, window)) weigh(state, window);
       out[i] = state.evidence;
     });
   }
@@ -78,7 +93,7 @@ class Exemplars final : public Detector {
     if (nearest.id < 0) return;
     const float spacing = spacing_[nearest.id * Window::kSpans + window.spans - 1];
     const float strangeness = std::sqrt(nearest.squared) / greater(spacing, 1e-6f);
-    state.evidence.value += kFresh * (strangeness - state.evidence.value);
+    state.evidence.value += tuning_.fresh * (strangeness - state.evidence.value);
     explain(state.trail.walker, window, nearest, strangeness, state.evidence);
   }
 
@@ -96,29 +111,31 @@ class Exemplars final : public Detector {
       window.values[axis] -= window.values[Window::kFirstSpan + axis];
       window.values[Window::kFirstSpan + axis] *= -1;
     }
-    return nearest_to(window).squared < ahead / 9;
+    return nearest_to(window).squared < ahead / tuning_.backwards_ratio;
   }
 
   void explain(const Walker& walker, const Window& window, Neighbour nearest, float strangeness,
                Evidence& evidence) const {
-    const float length = Window::kSpanEnds[window.spans - 1] * gait_.journey;
+    const float length = trail_.span_ends[window.spans - 1] * gait_.journey;
     const float known = windows_[nearest.id * Window::kDimensions + Window::kSpeed];
     const float faster = window.values[Window::kSpeed] - known;
     if (walker.turned_back()) {
       find(evidence, kTurnedBack, walker.since_turn);
-    } else if (faster * faster > nearest.squared / 2) {
+    } else if (faster * faster > nearest.squared * tuning_.speed_share) {
       const float speed = walker.last.speed();
-      const float usual = gait_.speed * exact_exp(known / Window::kSpeedWeight);
+      const float usual = gait_.speed * exact_exp(known / trail_.speed_weight);
       if (faster > 0) return find(evidence, kTooFast, speed, usual);
       find_slow(evidence, kTooSlow, speed, usual, walker.last.duration);
-    } else if (strangeness > kStrange && runs_backwards(window)) {
-      find(evidence, kWrongWay, Window::kSpanEnds[0] * gait_.journey);
+    } else if (strangeness > tuning_.strange && runs_backwards(window)) {
+      find(evidence, kWrongWay, trail_.span_ends[0] * gait_.journey);
     } else {
       find(evidence, kUnfamiliar, length, strangeness);
     }
   }
 
   Gait gait_;
+  Trail::Tuning trail_;
+  Tuning tuning_;
   Array<float> windows_, spacing_;
   PointIndex index_;
 };

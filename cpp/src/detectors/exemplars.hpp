@@ -1,4 +1,4 @@
-// Comparing a track's recent path with stored pieces of normal ones; see
+// Comparing a track's recent path with stored windows of normal ones; see
 // offpath/detectors/exemplars.py.
 #pragma once
 
@@ -6,12 +6,10 @@
 
 namespace offpath {
 
-// A piece of a path as a point: where it ends, its log speed there, and then the displacement over
-// each of up to four spans, going back. All are in journeys.
+// The last stretch of a path as a point: where it ends, its log speed there, and then the
+// displacement over each of up to four spans, going back. All are in journeys.
 struct Window {
   static constexpr int kSpans = 4;
-  static constexpr float kSpanEnds[kSpans] = {0.12f, 0.3f, 0.6f, 0.9f};  // journeys back
-  static constexpr float kSpeedWeight = 0.15f;
   enum { kSpeed = 2, kFirstSpan = 3, kDimensions = kFirstSpan + 2 * kSpans };
 
   float values[kDimensions];
@@ -22,6 +20,11 @@ struct Window {
 
 // What a track must remember to give windows. All zeros is the state at its first point.
 struct Trail {
+  struct Tuning {
+    explicit Tuning(const Part& part);
+    float span_ends[Window::kSpans];  // journeys back
+    float speed_weight;
+  };
   struct Mark {
     float x, y, apart;  // the middle of a stride, and the path's length from the one before
   };
@@ -29,7 +32,7 @@ struct Trail {
   Recent<Mark, 32> marks;
 
   // Whether this tick completed a stride that has at least one span behind it.
-  bool advance(const Tick& tick, const Gait& gait, Window& window);
+  bool advance(const Tick& tick, const Gait& gait, const Tuning& tuning, Window& window);
 };
 
 }  // namespace offpath

@@ -10,10 +10,17 @@ namespace {
 enum Channel { kRoute, kField, kFast, kSlow, kChannels };
 enum Finding : uint16_t { kLeftRoute, kNoRoute, kWrongWay, kTurnedBack, kTooFast, kTooSlow };
 
-constexpr float kPathMemory = 0.3f, kSpeedMemory = 0.1f;  // journeys
-constexpr float kLongestStride = 0.25f;  // journeys: one leap is one observation, however long
-constexpr float kSwitching = 0.01f;      // the chance of changing route at a stride
-constexpr float kStrange = 2;            // nats beyond the usual, from which a stride is explained
+struct Tuning {
+  explicit Tuning(const Part& part)
+      : path_memory(read_memory(part, "path_memory")),
+        speed_memory(read_memory(part, "speed_memory")),
+        longest_stride(part.single("longest_stride", 1e-3, 1e3)),
+        switching(part.single("switching", 0, 1)),
+        strange(part.single("strange", 0, 1e3)),
+        familiar(part.single("familiar", 0, 1e3)),
+        against_share(part.single("against_share", 0, 1)) {}
+  float path_memory, speed_memory, longest_stride, switching, strange, familiar, against_share;
+};
 
 // A probability for each route follows it in memory.
 struct alignas(64) State {
@@ -29,11 +36,14 @@ struct alignas(64) State {
 class Flow final : public Detector {
  public:
   explicit Flow(const Part& learned)
-      : gait_(Gait::read(learned)), usual_(float(learned.number("usual_surprise", -1e3, 1e3))) {
+      : gait_(Gait::read(learned)),
+        tuning_(learned.child("tuning")),
+        usual_(float(learned.number("usual_surprise", -1e3, 1e3))) {
     const auto legs = learned.floats("legs", {kAny, kAny, kLegRows, kRouteBlock});
     learned.require(legs.shape[0] <= 64 && legs.shape[1] <= 64, "there are too many routes");
     const auto shares = learned.floats("shares", {legs.shape[0] * kRouteBlock});
-    routes_ = {legs.data(), shares.data(), legs.shape[0], legs.shape[1]};
+    routes_ = {legs.data(), shares.data(), legs.shape[0], legs.shape[1],
+               learned.integer("tuning/squarings", 2, 4)};
   }
 
   size_t state_size() const override { return sizeof(State) + count() * sizeof(float); }
@@ -58,29 +68,30 @@ class Flow final : public Detector {
   void weigh(State& state) const {
     const Stride& stride = state.walker.last;
     const float ahead[] = {stride.x, stride.y, stride.ux, stride.uy};
-    const RouteFit fit = follow_routes(routes_, ahead, kSwitching, state.belief());
+    const RouteFit fit = follow_routes(routes_, ahead, tuning_.switching, state.belief());
     const float route = -exact_log(fit.on_route) - usual_;
     const float field = -exact_log(fit.anywhere) - usual_;
     const float haste = (exact_log(stride.speed()) - fit.log_speed) * fit.sharpness;
 
-    const float length = lesser(stride.length, kLongestStride * gait_.journey);
-    const float fresh = 1 - gait_.kept_over(length, kPathMemory);
+    const float length = lesser(stride.length, tuning_.longest_stride * gait_.journey);
+    const float fresh = 1 - gait_.kept_over(length, tuning_.path_memory);
     state.route += fresh * (route - state.route);
     state.field += fresh * (field - state.field);
-    state.haste += (1 - gait_.kept_over(length, kSpeedMemory)) * (haste - state.haste);
+    state.haste += (1 - gait_.kept_over(length, tuning_.speed_memory)) * (haste - state.haste);
     state.speed = stride.speed(), state.usual = exact_exp(fit.log_speed);
 
-    if (greater(route, field) < kStrange) {
+    if (greater(route, field) < tuning_.strange) {
       state.astray = state.against = 0;
       return;
     }
     const float behind[] = {stride.x, stride.y, -stride.ux, -stride.uy};
     const float opposite = -exact_log(route_density(routes_, behind)) - usual_;
     state.astray += stride.length;
-    if (opposite < lesser(field - kStrange, 2 * kStrange)) state.against += stride.length;
+    if (opposite < lesser(field - tuning_.strange, tuning_.familiar))
+      state.against += stride.length;
   }
 
-  static void report(const State& state, Evidence* out) {
+  void report(const State& state, Evidence* out) const {
     out[kRoute].value = greater(state.route, 0.0f);
     out[kField].value = greater(state.field, 0.0f);
     out[kFast].value = greater(state.haste, 0.0f);
@@ -94,13 +105,14 @@ class Flow final : public Detector {
     for (const Channel channel : {kRoute, kField}) {
       if (state.walker.turned_back()) {
         find(out[channel], kTurnedBack, state.walker.since_turn);
-      } else if (state.against > astray / 2) {
+      } else if (state.against > astray * tuning_.against_share) {
         find(out[channel], kWrongWay, state.against);
       }
     }
   }
 
   Gait gait_;
+  Tuning tuning_;
   float usual_;
   Routes routes_;
 };

@@ -52,7 +52,9 @@ class RarityDetector final : public Detector {
   using State = std::tuple<Measures...>;
 
  public:
-  explicit RarityDetector(const Part& learned) : gait_(Gait::read(learned)) {
+  explicit RarityDetector(const Part& learned)
+      : gait_(Gait::read(learned)),
+        tunings_(typename Measures::Tuning(learned.child("tuning"))...) {
     for (const Part& map : learned.children("maps")) maps_.emplace_back(map);
     learned.require(maps_.size() == channels(), "there must be one map for each channel");
   }
@@ -70,14 +72,16 @@ class RarityDetector final : public Detector {
  private:
   template <class Measure>
   void weigh(Measure& measure, const Tick& tick, const RarityMap& map, Evidence& evidence) const {
-    const float value = measure.advance(tick, gait_);
+    const auto& tuning = std::get<typename Measure::Tuning>(tunings_);
+    const float value = measure.advance(tick, gait_, tuning);
     const auto [x, y] = place_of(measure, tick);
     const auto [surprise, usual] = map.judge(x, y, value);
     evidence.value = surprise;
-    measure.explain(evidence, value, usual, gait_);
+    measure.explain(evidence, value, usual, gait_, tuning);
   }
 
   Gait gait_;
+  std::tuple<typename Measures::Tuning...> tunings_;
   std::vector<RarityMap> maps_;
 };
 

@@ -1,4 +1,4 @@
-// A track as a chain of strides: straight pieces of at least a fixed length.
+// A track as a chain of strides: straight lines of at least a fixed length.
 //
 // The heading of a single tick is mostly the tracker's jitter when a target is slow. A stride ends
 // only once the target has really gone somewhere, so its heading can be trusted at any speed, and
@@ -12,16 +12,28 @@
 
 namespace offpath {
 
+// How long a fading sum lasts, in journeys.
+inline float read_memory(const Part& part, std::string_view key) {
+  return part.single(key, 1e-3, 1e3);
+}
+
 // The scales of motion in a scene; see offpath/detectors/gait.py.
 struct Gait {
   float journey;  // how far a usual track reaches, in scene units
   float speed;    // how far it goes in a tick
   float stride;   // the least length of a stride
+  float long_gap, long_way;
+  float reversal, bearing_memory;
 
   static Gait read(const Part& learned) {
     const Part gait = learned.child("gait");
-    const auto scale = [&](const char* key) { return float(gait.number(key, 1e-15, 1e9)); };
-    return {scale("journey"), scale("speed"), scale("stride")};
+    return {.journey = gait.single("journey", 1e-15, 1e9),
+            .speed = gait.single("speed", 1e-15, 1e9),
+            .stride = gait.single("stride", 1e-15, 1e9),
+            .long_gap = gait.single("long_gap", 1, 1e6),
+            .long_way = gait.single("long_way", 0, 1e3),
+            .reversal = gait.single("reversal", -1, 1),
+            .bearing_memory = read_memory(gait, "bearing_memory")};
   }
 
   // What is left of a memory that lasts `journeys`, after going this far or waiting this long.
@@ -46,10 +58,9 @@ struct Sight {
   float unseen;  // ticks left of an occlusion
 
   bool occluded(const Tick& tick, const Gait& gait) {
-    constexpr float kLongGap = 2.5f, kLongWay = 0.15f;  // of the usual gap, and of a journey
     if (unseen <= 0 || tick.gap != gap) {
-      const bool lost = tick.index > 1 && tick.gap > kLongGap * greater(gap, 1.0f) &&
-                        norm(tick.dx, tick.dy) * tick.gap > kLongWay * gait.journey * tick.dt;
+      const bool lost = tick.index > 1 && tick.gap > gait.long_gap * greater(gap, 1.0f) &&
+                        norm(tick.dx, tick.dy) * tick.gap > gait.long_way * gait.journey * tick.dt;
       unseen = lost ? tick.gap : 0;
     }
     gap = tick.gap;
@@ -65,7 +76,7 @@ struct Walker {
   Sight sight;
   bool occluded;
   float dx, dy, waited;        // since the last stride ended
-  float bearing_x, bearing_y;  // the displacement over about the last half journey
+  float bearing_x, bearing_y;  // the displacement over about the last `bearing_memory`
   float since_turn;            // how far it has gone since it turned back; 0 if it has not lately
 
   // Whether this tick completed a stride, which is then `last`.
@@ -80,13 +91,12 @@ struct Walker {
     if (length <= gait.stride || waited <= 0) return false;
     last = {tick.x - dx / 2, tick.y - dy / 2, dx / length, dy / length, length, waited};
 
-    constexpr float kPastSquare = -0.3f;  // the cosine of a turn that is clearly more than a corner
     const float reach = norm(bearing_x, bearing_y);
     const bool reversed =
-        reach > gait.stride && last.ux * bearing_x + last.uy * bearing_y < kPastSquare * reach;
+        reach > gait.stride && last.ux * bearing_x + last.uy * bearing_y < gait.reversal * reach;
     if (reversed || since_turn > 0) since_turn += length;
     if (!reversed && since_turn > gait.journey) since_turn = 0;
-    const float kept = gait.kept_over(length, 0.5f);
+    const float kept = gait.kept_over(length, gait.bearing_memory);
     bearing_x = bearing_x * kept + dx, bearing_y = bearing_y * kept + dy;
     dx = dy = waited = 0;
     return true;

@@ -16,6 +16,8 @@ OFFPATH_INLINE Mixture mix_legs(const Routes& routes, int first, const float* st
   constexpr int kLeg = kLegRows * kRouteBlock;
   const float* leg =
       routes.legs + first / kRouteBlock * routes.legs_each * kLeg + first % kRouteBlock;
+  // In 4 dimensions, Student's t falls as the power (freedom + 4) / 2.
+  const float freedom = float((2 << routes.squarings) - 4);
   Mixture sum{};
   for (int i = 0; i < routes.legs_each; ++i, leg += kLeg) {
     const auto row = [leg](int index) { return load(leg + index * kRouteBlock); };
@@ -26,9 +28,8 @@ OFFPATH_INLINE Mixture mix_legs(const Routes& routes, int first, const float* st
       for (int b = 1; b <= a; ++b) white += row(entry++) * error[b];
       squared += white * white;
     }
-    // Student's t with 12 degrees of freedom in 4 dimensions falls as the 8th power: no exp.
-    Floats fall = 12.0f / (12.0f + lesser(squared, splat(1e4f)));
-    fall *= fall, fall *= fall, fall *= fall;
+    Floats fall = freedom / (freedom + lesser(squared, splat(1e4f)));
+    for (int k = 0; k < routes.squarings; ++k) fall *= fall;
     const Floats density = row(kLegWeight) * fall + kLeastDensity;
     sum.density += density;
     sum.log_speed += density * row(kLegLogSpeed);

@@ -21,6 +21,7 @@ struct Routes {
   const float* legs;    // (blocks, legs_each, kLegRows, kRouteBlock)
   const float* shares;  // (blocks * kRouteBlock): each route's share of the traffic
   int blocks, legs_each;
+  int squarings;  // a leg's density falls as the power 2^squarings, which needs no exp
 };
 
 struct RouteFit {

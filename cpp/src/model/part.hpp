@@ -36,6 +36,9 @@ class Part {
   bool flag(std::string_view key) const;
   double number(std::string_view key, double low = -1e30, double high = 1e30) const;
   double positive(std::string_view key) const { return number(key, 1e-30); }
+  float single(std::string_view key, double low, double high) const {
+    return float(number(key, low, high));
+  }
   int integer(std::string_view key, int low, int high) const;
   std::string text(std::string_view key) const;
   std::vector<std::string> texts(std::string_view key) const;

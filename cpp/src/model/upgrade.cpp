@@ -5,24 +5,74 @@
 namespace offpath {
 namespace {
 
-// The entries of the components that run.
-std::vector<Json*> entries(Json& document) {
+constexpr std::string_view kFormat1 = R"({
+  "engine": {"most_catch_up": 64, "slack": 0.001, "heading_weight": 0.4, "hysteresis": 4.0,
+             "hysteresis_limit": 0.5, "spread_repeated_times": false},
+  "tail": {"decay": 4},
+  "places": {"within_sigmas": 3.5, "least_reach": 0.02},
+  "gait": {"long_gap": 2.5, "long_way": 0.15, "reversal": -0.3, "bearing_memory": 0.5},
+  "learned": {
+    "despike": {"tuning": {"calm_points": 5, "comes_back": 0.75, "next_miss": 2.0, "wild": 2.0,
+                           "restart_ratio": 3.0}},
+    "flow": {"tuning": {"path_memory": 0.3, "speed_memory": 0.1, "longest_stride": 0.25,
+                        "switching": 0.01, "squarings": 3, "strange": 2.0, "familiar": 4.0,
+                        "against_share": 0.5}},
+    "exemplars": {"tuning": {"span_ends": [0.12, 0.3, 0.6, 0.9], "speed_weight": 0.15, "fresh": 0.4,
+                             "strange": 1.5, "backwards_ratio": 9.0, "speed_share": 0.5}},
+    "pace": {"tuning": {"jolt_memory": 0.15, "crawl": 0.3, "swerve_ratio": 3.0}},
+    "dwell": {"tuning": {"stay_radius": 1.5, "recency": 2.0}},
+    "directness": {"tuning": {"detour_memory": 0.2, "detour_unit": 0.25, "sway_memory": 0.5}},
+    "vector_fields": {"least_end": 0.5},
+    "ensemble": {"least_end": 0.5, "tuning": {"slow": 0.2, "mature_age": 8.0, "least_score": -30.0}}
+  },
+  "experts": {"forest": {"unvoted": 0.02}, "shapes": {"temperature": 3.0}}
+})";
+
+// The mapping under a key, or those in the list there. Anything else gives none.
+std::vector<Json*> mappings(Json& parent, const char* key) {
   std::vector<Json*> found;
-  for (const char* section : {"preprocessors", "detectors"}) {
-    if (!document.contains(section) || !document[section].is_array()) continue;
-    for (Json& entry : document[section]) found.push_back(&entry);
+  const auto child = parent.find(key);
+  if (child == parent.end()) return found;
+  if (child->is_object()) return {&*child};
+  for (Json& item : *child) {
+    if (item.is_object()) found.push_back(&item);
   }
-  if (document.contains("classifier")) found.push_back(&document["classifier"]);
-  std::erase_if(found, [](const Json* entry) { return !entry->is_object(); });
   return found;
 }
 
+std::string text_at(const Json& mapping, const char* key) {
+  const auto found = mapping.find(key);
+  return found != mapping.end() && found->is_string() ? found->get<std::string>() : "";
+}
+
+void add(Json& mapping, const Json& constants, const std::string& name) {
+  if (constants.contains(name)) mapping.update(constants.at(name));
+}
+
+void entry_from_format_1(Json& entry, const Json& constants) {
+  entry["context"] = false;
+  if (text_at(entry, "runtime") != "builtin") return;
+  for (Json* learned : mappings(entry, "learned")) {
+    add(*learned, constants.at("learned"), text_at(entry, "use"));
+    for (Json* gait : mappings(*learned, "gait")) add(*gait, constants, "gait");
+    for (Json* expert : mappings(*learned, "experts"))
+      add(*expert, constants.at("experts"), text_at(*expert, "kind"));
+  }
+}
+
 void from_format_1(Json& document) {
+  const Json constants = Json::parse(kFormat1);
   document["object_classes"] = Json::array();
-  document["engine"] = Json::parse(R"({
-    "most_catch_up": 64, "slack": 0.001, "heading_weight": 0.4, "hysteresis": 4.0,
-    "hysteresis_limit": 0.5, "spread_repeated_times": false})");
-  for (Json* entry : entries(document)) (*entry)["context"] = false;
+  document["engine"] = constants.at("engine");
+  for (const char* section : {"preprocessors", "detectors", "classifier"}) {
+    for (Json* entry : mappings(document, section)) entry_from_format_1(*entry, constants);
+  }
+  for (Json* places : mappings(document, "places")) add(*places, constants, "places");
+  for (Json* fusion : mappings(document, "fusion")) {
+    for (const char* tails : {"channels", "scores"}) {
+      for (Json* tail : mappings(*fusion, tails)) add(*tail, constants, "tail");
+    }
+  }
 }
 
 }  // namespace

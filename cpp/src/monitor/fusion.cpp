@@ -10,7 +10,8 @@ namespace offpath {
 Tail::Tail(const Part& part)
     : values_(part.doubles("values", {kAny})),
       shares_(part.doubles("shares", {values_.shape[0]})),
-      scale_(part.positive("scale")) {
+      scale_(part.positive("scale")),
+      decay_(part.integer("decay", 1, 32)) {
   part.require(!values_.empty() && std::ranges::is_sorted(values_), "values must rise");
   part.require(
       std::ranges::is_sorted(shares_, std::greater()) && shares_.front() <= 1 && shares_.back() > 0,
@@ -20,8 +21,10 @@ Tail::Tail(const Part& part)
 double Tail::share_reaching(double value) const {
   if (value <= values_.front()) return 1;
   if (value >= values_.back()) {
-    const double base = 1 + (value - values_.back()) / (4 * scale_);
-    return shares_.back() / (base * base * base * base);
+    const double base = 1 + (value - values_.back()) / (decay_ * scale_);
+    double fall = base;
+    for (int k = 1; k < decay_; ++k) fall *= base;
+    return shares_.back() / fall;
   }
   const size_t high = std::ranges::upper_bound(values_, value) - values_.begin(), low = high - 1;
   const double along = (value - values_[low]) / (values_[high] - values_[low]);

@@ -12,7 +12,8 @@ namespace offpath {
 inline constexpr double kRuleScore = 1000;
 
 // The share of normal tracks that reach a value: linear between knots, and past the last a
-// generalised Pareto tail of shape 1/4, which needs only arithmetic and so never wavers upwards.
+// generalised Pareto tail of shape 1/decay. That is a whole number, so the tail needs only
+// arithmetic and never wavers upwards.
 class Tail {
  public:
   explicit Tail(const Part& part);
@@ -21,6 +22,7 @@ class Tail {
  private:
   Array<double> values_, shares_;
   double scale_;
+  int decay_;
 };
 
 class Fusion {

@@ -13,8 +13,16 @@
 namespace offpath {
 namespace {
 
-constexpr int kCalmPoints = 5;
-constexpr float kComesBack = 0.75f;  // of the miss: midway between a swerve and a glitch
+struct Tuning {
+  explicit Tuning(const Part& part)
+      : calm_points(part.integer("calm_points", 0, 1000)),
+        comes_back(part.single("comes_back", 0, 1e3)),
+        next_miss(part.single("next_miss", 0, 1e3)),
+        wild(part.single("wild", 0, 1e3)),
+        restart_ratio(part.single("restart_ratio", 1, 1e3)) {}
+  int calm_points;
+  float comes_back, next_miss, wild, restart_ratio;
+};
 
 class Despike final : public Preprocessor {
  public:
@@ -22,7 +30,8 @@ class Despike final : public Preprocessor {
       : jump_(float(learned.positive("jump"))),
         hiccup_(float(learned.positive("hiccup"))),
         speed_(float(learned.positive("speed"))),
-        step_(float(learned.positive("step"))) {}
+        step_(float(learned.positive("step"))),
+        tuning_(learned.child("tuning")) {}
 
   size_t state_size() const override { return sizeof(State); }
 
@@ -38,7 +47,7 @@ class Despike final : public Preprocessor {
     float dx, dy, dt, miss;  // of the point held, from the last one kept
     bool jumped;             // whether that miss was a far jump
     int held;                // points in a row
-    int unrest;              // counts down from kCalmPoints after a drop
+    int unrest;              // counts down from calm_points after a drop
   };
 
   static Fate accept(State& s, float dx, float dy, float dt, Fate fate) {
@@ -52,28 +61,30 @@ class Despike final : public Preprocessor {
     const float miss = norm(point.dx - s.vx * point.dt, point.dy - s.vy * point.dt);
     const float excess = (miss - (second ? reach : 0)) / steps;
     const float from_held = norm(point.dx - s.dx, point.dy - s.dy);
-    const bool wild_again =
-        s.held == 1 && s.jumped && !second && lesser(miss, from_held) > 2 * (jump_ * steps + reach);
+    const bool wild_again = s.held == 1 && s.jumped && !second &&
+                            lesser(miss, from_held) > tuning_.wild * (jump_ * steps + reach);
     if (s.held ? wild_again : excess > (s.unrest ? jump_ : hiccup_)) {
       s = {s.vx,       s.vy,    point.dx, point.dy, point.dt, miss, second || excess > jump_,
            s.held + 1, s.unrest};
       return Fate::kHold;
     }
-    if (s.held && second && 3 * from_held < miss) {
+    if (s.held && second && tuning_.restart_ratio * from_held < miss) {
       s = {};  // two points agree with each other and not with the first
       return Fate::kRestart;
     }
     if (s.held) {
       const float along = s.dt / point.dt;
       const float aside = norm(s.dx - along * point.dx, s.dy - along * point.dy);
-      const bool came_back = aside > kComesBack * s.miss && miss < 2 * s.miss;
+      const bool came_back =
+          aside > tuning_.comes_back * s.miss && miss < tuning_.next_miss * s.miss;
       if (!s.jumped && !came_back) return accept(s, s.dx, s.dy, s.dt, Fate::kRecall);
-      s.unrest = kCalmPoints;
+      s.unrest = tuning_.calm_points;
     }
     return accept(s, point.dx, point.dy, point.dt, Fate::kKeep);
   }
 
   float jump_, hiccup_, speed_, step_;
+  Tuning tuning_;
 };
 
 }  // namespace

@@ -3,17 +3,13 @@
 #include <cmath>
 
 namespace offpath {
-namespace {
-
-constexpr float kWithinSigmas = 3.5f;  // holds 99.8% of a region's points
-constexpr float kLeastReach = 0.02f;   // of the scene: less is not going anywhere
-
-}  // namespace
 
 Places::Places(const Part& part)
     : regions_(part.child("regions")),
       names_(part.texts("names")),
-      phrases_(part.texts("phrases")) {
+      phrases_(part.texts("phrases")),
+      within_sigmas_(part.single("within_sigmas", 0, 1e3)),
+      least_reach_(part.single("least_reach", 0, 1e3)) {
   for (const Part& zone : part.children("zones"))
     zones_.push_back(zone.floats("polygon", {kAny, 2}));
   part.require(phrases_.size() == names_.size() && zones_.size() <= names_.size(),
@@ -31,7 +27,7 @@ int Places::place_at(Point p, Role role) const {
   }
   const int region = regions_.likeliest(p, role);
   const bool within =
-      region >= 0 && regions_[region].sigmas_squared(p) <= kWithinSigmas * kWithinSigmas;
+      region >= 0 && regions_[region].sigmas_squared(p) <= within_sigmas_ * within_sigmas_;
   return within ? place_of_region_[region] : -1;
 }
 
@@ -50,7 +46,7 @@ int Places::likeliest_exit(Point first, Point last, Point heading) const {
 }
 
 Journey Places::journey(Point first, Point last, Point heading, float reach, bool ended) const {
-  Journey journey{.from = place_at(first, Role::kEntry), .moved = reach >= kLeastReach};
+  Journey journey{.from = place_at(first, Role::kEntry), .moved = reach >= least_reach_};
   if (!journey.moved) return journey;
   if (ended) journey.to = place_at(last, Role::kExit);
   journey.arrived = journey.to >= 0;

@@ -11,6 +11,7 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import Flags, Floats, Ints
+from offpath.classifiers.fields import LEAST_END
 from offpath.geometry.paths import Paths
 
 WHOLE, TRIMMED, PREFIX, LATE, BROKEN = range(5)
@@ -18,6 +19,7 @@ WHOLE, TRIMMED, PREFIX, LATE, BROKEN = range(5)
 KIND_WEIGHTS = np.array([0.44, 0.08, 0.37, 0.07, 0.04])
 MOST_LASTING = 4  # times the usual track
 LONG = 2000  # ticks; a longer track is cut fewer times
+SLOW = 0.2  # of the usual pace; below it a heading is mostly noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,5 +78,5 @@ def cut(
 
     kept = (kind == WHOLE) | (rng.random(len(track)) * lengths[track] < LONG)
     spans, track = spans[kept], track[kept]
-    features = _core.describe_cuts(tick_rows(paths), spans, pace)
+    features = _core.describe_cuts(tick_rows(paths), spans, pace, SLOW, LEAST_END)
     return Cuts(spans, track, labels[track], kind[kept], stage[kept], weight[kept], features)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from offpath import _core
 from offpath.arrays import Flags, Floats, Ints
-from offpath.classifiers.cuts import WHOLE, Cuts, cut, tick_rows
+from offpath.classifiers.cuts import SLOW, WHOLE, Cuts, cut, tick_rows
 from offpath.classifiers.experts.densities import learn_occupancy, learn_prior, learn_shapes
 from offpath.classifiers.experts.forest import learn_forest
 from offpath.classifiers.experts.network import average_networks, learn_network
@@ -20,13 +20,18 @@ from offpath.components.base import Learned
 from offpath.components.classifier import Classifier
 from offpath.components.training import Training
 from offpath.geometry.grid import Grid
-from offpath.modelfile.packing import pack
+from offpath.modelfile.packing import to_core
 
 MOST_TRACKS = 20_000  # past this, the largest classes are thinned
 MOST_JUDGED = 5_000  # cuts of each fold that the weights are learned on
 FOREST_PARTS = 2_000
 ENDS_GRID = 32  # nodes along each side, for where tracks start and end
 SMOOTHNESS, STARTS, ITERATIONS = 3, 4, 10  # of the fields
+TUNING = {
+    "slow": SLOW,
+    "mature_age": 8.0,  # ticks, at which a track is half young and half mature
+    "least_score": -30.0,  # so that the other experts can outvote any one
+}
 # The experts in the panel's order, each with the weight that scenes tend to give it for young,
 # mature and ended tracks. A scene's own weights start from these.
 USUAL_WEIGHTS = {
@@ -61,7 +66,7 @@ class Ensemble(Classifier):
     grid: int = Field(default=11, ge=2, le=64)
     """The fields' nodes along each side of the scene."""
     occupancy_grid: int = Field(default=80, ge=2, le=256)
-    """The same for the map of where each class goes. A lane should be two cells wide or more."""
+    """The same for the map of where each class goes. A passage should be two cells wide or more."""
     units: int = Field(default=64, ge=1, le=256)
     """Hidden units of each fold's network."""
     trees: int = Field(default=64, ge=1, le=512)
@@ -91,7 +96,7 @@ class Ensemble(Classifier):
         cuts, networks, judged, heard = teacher.cuts, [], [], []
         for number in range(self.folds):
             networks.append(teacher.network(fold != number, rng))
-            panel = _core.ModelFile(pack(teacher.panel(fold != number, networks[-1], 1, rng)))
+            panel = to_core(teacher.panel(fold != number, networks[-1], 1, rng))
             judged.append(rng.permutation(np.flatnonzero(fold[cuts.track] == number))[:MOST_JUDGED])
             heard.append(_core.consult_panel(panel, rows, cuts.spans[judged[-1]], data.jobs))
         scores, phases = map(np.concatenate, zip(*heard, strict=True))
@@ -157,6 +162,7 @@ class _Teacher:
         return {
             **keep_fields(fields, members),
             "pace": self.pace,
+            "tuning": dict(TUNING),
             "experts": [{"name": name, **experts[name]} for name in list(USUAL_WEIGHTS)[1:]],
         }
 

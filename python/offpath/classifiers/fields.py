@@ -19,6 +19,8 @@ from offpath.geometry.grid import Grid
 from offpath.geometry.paths import TICK, Paths
 
 ARRAYS = ("velocity", "switching", "variance", "initial")
+LEAST_END = 0.5
+"""In ticks. A last step that is briefer says too little about the noise, and is left out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,7 @@ class Steps:
     @classmethod
     def of(cls, paths: Paths) -> "Steps":
         """The paths' ticks, and their last points where the monitor counts those too."""
-        counted = paths.last["dt"] >= _core.LEAST_END
+        counted = paths.last["dt"] >= LEAST_END
         ticks = np.insert(paths.ticks, paths.offsets[1:][counted], paths.last[counted])
         return cls(ticks, paths.offsets + offsets_of(counted.astype(int)))
 
@@ -124,7 +126,7 @@ def keep_fields(classes: Sequence[Fields], members: Sequence[Steps]) -> dict[str
         active = fields.posteriors(steps).T * steps.ticks["dt"]
         visits = [fields.grid.spread(starts, share) for share in active]
         kept.append({**fields.learned(), "visits": np.column_stack(visits).astype(np.float32)})
-    return {"grid": classes[0].grid.learned(), "fields": kept}
+    return {"grid": classes[0].grid.learned(), "fields": kept, "least_end": LEAST_END}
 
 
 def _draw(chances: Floats, rng: np.random.Generator) -> Ints:

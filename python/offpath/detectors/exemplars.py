@@ -1,9 +1,9 @@
-"""Comparing a track's recent path with stored pieces of normal ones.
+"""Comparing a track's recent path with stored windows of normal ones.
 
 A window is the last stretch of a path: where it ends, its speed, and its shape going back. The
 evidence is its distance from the nearest stored window, in units of how far apart the stored ones
-lie around there, so that a tight lane is judged strictly and an open floor leniently. A young track
-is compared only over the length that it has, so it may start anywhere.
+lie around there, so that a narrow passage is judged strictly and an open floor leniently. A young
+track is compared only over the length that it has, so it may start anywhere.
 """
 
 from typing import ClassVar
@@ -16,9 +16,18 @@ from offpath.components.base import Learned
 from offpath.components.detector import Detector, Finding, Runtime
 from offpath.components.training import Training
 from offpath.detectors.gait import Gait
+from offpath.modelfile.packing import to_core
 
 DIMENSIONS = (5, 7, 9, 11)  # of a window with one to four spans; see detectors/exemplars.hpp
 LEAST_SPACING = 0.02  # journeys
+TUNING = {
+    "span_ends": [0.12, 0.3, 0.6, 0.9],  # journeys back
+    "speed_weight": 0.15,  # journeys, for each unit of log speed
+    "fresh": 0.4,  # the weight of the newest window in the evidence
+    "strange": 1.5,  # spacings, from which a window is tried the other way round
+    "backwards_ratio": 9.0,  # of the squared distances, for the other way to be the familiar one
+    "speed_share": 0.5,  # of the squared distance, from which speed is given as the reason
+}
 
 
 class Exemplars(Detector):
@@ -46,13 +55,13 @@ class Exemplars(Detector):
     """The spacing around a stored window is its distance from this many others."""
 
     def fit(self, data: Training) -> Learned:
-        gait, rng = Gait.of(data), data.rng()
+        settings, rng = Gait.of(data).tuned(TUNING), data.rng()
         paths = data.paths[rng.permutation(len(data.paths))[: 2 * self.windows]]
-        windows = _core.windows(paths.ticks, paths.offsets, gait)
+        windows = _core.windows(paths.ticks, paths.offsets, to_core(settings))
         windows = windows[rng.permutation(len(windows))[: self.windows]]
         spacing = np.full((len(windows), len(DIMENSIONS)), LEAST_SPACING, np.float32)
         if len(windows):
             rank = min(self.neighbours, len(windows) - 1)
             found = [_core.neighbour_distances(windows, used, rank) for used in DIMENSIONS]
             spacing = np.maximum(spacing, np.column_stack(found))
-        return {"gait": gait._asdict(), "windows": windows, "spacing": spacing}
+        return {**settings, "windows": windows, "spacing": spacing}

@@ -2,8 +2,8 @@
 
 Tracks are clustered by shape into routes, and each route is cut into legs. A leg is a Student-t
 distribution over position and heading together. Its marginal says where the route runs, and its
-conditional is a linear vector field, so a narrow lane is resolved as finely as the data allow with
-no grid to choose. At run time a track carries a belief about which route it is on.
+conditional is a linear vector field, so a narrow passage is resolved as finely as the data allow
+with no grid to choose. At run time a track carries a belief about which route it is on.
 """
 
 from itertools import combinations_with_replacement
@@ -18,6 +18,7 @@ from offpath.components.base import Learned
 from offpath.components.detector import Detector, Finding, Runtime
 from offpath.components.training import Training
 from offpath.detectors.gait import Gait
+from offpath.modelfile.packing import to_core
 
 BLOCK, LEG_ROWS = 16, 17  # the layout of cpp/src/kernels/routes.hpp
 MOST_PATHS, MOST_CLUSTERED = 25_000, 4000
@@ -27,6 +28,16 @@ PRIOR_TRACKS = 5
 """A leg's spread leans on that of the typical leg, as if this many tracks had shown it."""
 LEAST_SPREAD = np.array([0.01, 0.01, 0.05, 0.05, 0.15])
 """Of position in journeys, of the heading's components, and of log speed."""
+TUNING: Learned = {
+    "path_memory": 0.3,  # journeys
+    "speed_memory": 0.1,  # journeys
+    "longest_stride": 0.25,  # journeys: one leap is one observation, however long
+    "switching": 0.01,  # the chance of changing route at a stride
+    "squarings": 3,  # a leg's density falls as the power 2³, so it has 12 degrees of freedom
+    "strange": 2.0,  # nats beyond the usual, from which a stride is explained
+    "familiar": 4.0,  # nats: a stride that would be under this, if reversed, is against the flow
+    "against_share": 0.5,  # of the way gone astray, from which it is called the wrong way
+}
 
 
 class Flow(Detector):
@@ -50,19 +61,20 @@ class Flow(Detector):
     max_routes: int = Field(96, ge=1, le=1024)
     """The most routes. Their number grows with the square root of the number of tracks."""
     legs: int = Field(8, ge=1, le=64)
-    """How many pieces each route is cut into."""
+    """How many legs each route is cut into."""
 
     def fit(self, data: Training) -> Learned:
         gait, rng = Gait.of(data), data.rng()
         paths = data.paths[rng.permutation(len(data.paths))[:MOST_PATHS]]
-        strides, path = _core.strides(paths.ticks, paths.offsets, gait)
+        settings = gait.tuned(TUNING)
+        strides, path = _core.strides(paths.ticks, paths.offsets, to_core(settings))
         if len(path):
             legs, shares = self._routes(strides, path, gait, rng)
-            densities = _core.route_densities(legs, shares, strides[:2000, :4])
+            densities = _core.route_densities(legs, shares, TUNING["squarings"], strides[:2000, :4])
             usual = -float(np.log(np.median(densities)))
         else:
             legs, shares, usual = np.zeros((0, 1, LEG_ROWS, BLOCK), "f4"), np.zeros(0, "f4"), 0.0
-        return {"gait": gait._asdict(), "legs": legs, "shares": shares, "usual_surprise": usual}
+        return {**settings, "legs": legs, "shares": shares, "usual_surprise": usual}
 
     def _routes(
         self, strides: Floats, path: Ints, gait: Gait, rng: np.random.Generator

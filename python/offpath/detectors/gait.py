@@ -1,9 +1,11 @@
 """The scales of motion in a scene, in which the built-in detectors state all their constants."""
 
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
 
+from offpath.components.base import Learned
 from offpath.components.training import Training
 
 STRIDES_IN_A_JOURNEY = 15
@@ -16,6 +18,18 @@ class Gait(NamedTuple):
     """How far it goes in a tick."""
     stride: float
     """How far a target must move for its heading to be believed."""
+    long_gap: float = 2.5
+    """A gap is an occlusion if it is this many times the one before, and covers `long_way`."""
+    long_way: float = 0.15
+    """In journeys."""
+    reversal: float = -0.3
+    """The cosine of a turn that is clearly more than a corner."""
+    bearing_memory: float = 0.5
+    """The journeys over which the bearing is taken, from which a track may turn back."""
+
+    def tuned(self, tuning: Learned) -> Learned:
+        """What a detector stores besides what it learns: this gait, and its own constants."""
+        return {"gait": self._asdict(), "tuning": deepcopy(tuning)}
 
     @classmethod
     def of(cls, data: Training) -> "Gait":

@@ -19,8 +19,9 @@ from offpath.components.detector import Detector, Finding, Runtime
 from offpath.components.training import Training
 from offpath.detectors.gait import Gait
 from offpath.geometry.grid import Grid
+from offpath.modelfile.packing import to_core
 
-Measure = Callable[[Records, Ints, Gait], Floats]
+Measure = Callable[[Records, Ints, _core.ModelFile], Floats]
 
 LEVELS = 24
 POWERS = 5, 25
@@ -38,6 +39,8 @@ class RarityDetector(Detector):
 
     runtime: ClassVar[Runtime] = "builtin"
     measures: ClassVar[Sequence[Measure]]
+    tuning: ClassVar[Learned]
+    """The constants of its measures."""
 
     grid: int = Field(28, ge=2, le=256)
     """Nodes along each side of the map. With 2, every place is judged much alike."""
@@ -45,11 +48,12 @@ class RarityDetector(Detector):
     """How many tracks must pass a place before they count as much as the whole scene."""
 
     def fit(self, data: Training) -> Learned:
-        paths, gait = data.paths, Gait.of(data)
+        paths, settings = data.paths, Gait.of(data).tuned(self.tuning)
+        packed = to_core(settings)
         grid = Grid.over(paths.xy, self.grid, margin=0.05)
-        measured = (measure(paths.ticks, paths.offsets, gait) for measure in self.measures)
+        measured = (measure(paths.ticks, paths.offsets, packed) for measure in self.measures)
         maps = [self._map(grid, rows, paths.offsets) for rows in measured]
-        return {"gait": gait._asdict(), "maps": maps}
+        return {**settings, "maps": maps}
 
     def _map(self, grid: Grid, measured: Floats, offsets: Ints) -> Learned:
         at = (measured[1:] - grid.box[:2, None]) / grid.spacing[:, None]
@@ -97,6 +101,11 @@ class Pace(RarityDetector):
 
     name = "pace"
     measures = (_core.measure_speed, _core.measure_jolt)
+    tuning: ClassVar[Learned] = {
+        "jolt_memory": 0.15,  # journeys
+        "crawl": 0.3,  # of the usual speed: keeps jitter at rest from counting
+        "swerve_ratio": 3.0,  # a jolt is a swerve if more than one part in this many is sideways
+    }
     channels = ("speed", "jolt")
     findings = (
         Finding("too_fast", "moved at {0:speed} where few go faster than {1:speed}"),
@@ -112,6 +121,10 @@ class Dwell(RarityDetector):
 
     name = "dwell"
     measures = (_core.measure_stay,)
+    tuning: ClassVar[Learned] = {
+        "stay_radius": 1.5,  # strides
+        "recency": 2.0,  # with 1, a stay's place is its mean; with more, the later ticks count more
+    }
     findings = (
         Finding("loitering", "stood still for {0:duration} where few stay more than {1:duration}"),
         Finding(
@@ -126,6 +139,11 @@ class Directness(RarityDetector):
 
     name = "directness"
     measures = (_core.measure_detour, _core.measure_sway)
+    tuning: ClassVar[Learned] = {
+        "detour_memory": 0.2,  # journeys
+        "detour_unit": 0.25,  # strides
+        "sway_memory": 0.5,  # journeys
+    }
     channels = ("detour", "sway")
     findings = (
         Finding("wandering", "went {0:distance} out of its way where few exceed {1:distance}"),

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from offpath import _core
 from offpath.arrays import Flags, Floats, Ints
 from offpath.modelfile.compiled import Document
-from offpath.modelfile.packing import pack
+from offpath.modelfile.packing import to_core
 
 ENOUGH_HELD_OUT = 10_000  # tracks; no more folds are fitted once this many have been scored
 MOST_KNOTS = 200
+DECAY = 4  # past its last knot, a tail falls as this power
 LEAST_SCORE_SCALE = 0.5  # a surprise is -log p, so its own tail has a scale of about 1
 
 
@@ -66,7 +66,7 @@ def calibrate(held_out: HeldOut, power: float) -> tuple[Document, Floats]:
     knee = min(max(len(peaks) // 20, 15), len(peaks) // 2)
     channels = [tail(column, knee) for column in peaks.T]
     fusion = {"power": power, "channels": channels, "scores": tail(np.zeros(1))}
-    scores = held_out.worst(_core.ModelFile(pack({"fusion": fusion})).fuse(held_out.peaks))
+    scores = held_out.worst(to_core({"fusion": fusion}).fuse(held_out.peaks))
     overall = tail(scores)
     overall["scale"] = max(overall["scale"], LEAST_SCORE_SCALE)
     return {**fusion, "scores": overall}, scores
@@ -86,7 +86,8 @@ def tail(sample: Floats, knee: int = 1) -> Document:
     values = np.unique(ordered[count - ranks])
     shares = (count - np.searchsorted(ordered, values)) / (count + 1)
     shares[0] = 1
-    return {"values": values, "shares": shares, "scale": _scale(ordered, max(knee, 10))}
+    scale = _scale(ordered, max(knee, 10))
+    return {"values": values, "shares": shares, "scale": scale, "decay": DECAY}
 
 
 def _scale(ordered: Floats, highest: int) -> float:
@@ -96,7 +97,7 @@ def _scale(ordered: Floats, highest: int) -> float:
     not make a small excess a great surprise.
     """
     top = ordered[-highest:]
-    scale = (np.quantile(top, 0.8) - top[0]) / 2  # where the curve puts that quantile
+    scale = (np.quantile(top, 0.8) - top[0]) / 2  # where a DECAY of 4 puts that quantile
     below = (top[0] - np.median(ordered)) / max(np.log(len(ordered) / 2 / len(top)), 1)
     if below > 0:
         scale = np.clip(scale, 0.7 * below, 1.5 * below)

@@ -15,6 +15,8 @@ from offpath.geometry.regions import Regions, Role
 from offpath.modelfile.compiled import Document
 
 CELLS = 12
+WITHIN_SIGMAS = 3.5  # holds 99.8% of a region's points
+LEAST_REACH = 0.02  # of the scene: less is not going anywhere
 NOUNS = {Role.ENTRY: "entrance", Role.TURN: "corner", Role.EXIT: "exit", Role.STOP: "waiting area"}
 
 
@@ -40,6 +42,8 @@ def learn_places(
         "phrases": [_phrase(name) for name in names],
         "zones": [{"polygon": polygon} for polygon in polygons],
         "place_of_region": place_of_region,
+        "within_sigmas": WITHIN_SIGMAS,
+        "least_reach": LEAST_REACH,
         **_exit_odds(paths, regions),
     }
 

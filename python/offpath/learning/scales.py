@@ -8,11 +8,12 @@ from offpath.errors import InputError
 from offpath.geometry.frame import CoordinateFrame
 from offpath.io.settings import InputSettings
 from offpath.learning.ground import ground_matrix
+from offpath.modelfile.sections import EngineSettings
 from offpath.pipeline.schema import Pipeline
 from offpath.tracks import Tracks
 
 SAMPLE = 500_000  # points
-FINEST_TICK = 64  # ticks to a step, which is the most that one point brings
+FINEST_TICK = EngineSettings.most_catch_up  # ticks to a step
 
 
 def learn_frame(tracks: Tracks, settings: InputSettings, pipeline: Pipeline) -> CoordinateFrame:

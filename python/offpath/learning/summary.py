@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from offpath import _core
 from offpath.arrays import Floats, Ints
 from offpath.evaluation.rate_check import check_rates
 from offpath.geometry.paths import Paths
@@ -13,7 +12,7 @@ from offpath.geometry.regions import Regions, Role
 from offpath.learning.calibration import HeldOut, calibrate
 from offpath.learning.parts import Parts
 from offpath.modelfile.compiled import Document
-from offpath.modelfile.packing import pack
+from offpath.modelfile.packing import to_core
 from offpath.pipeline.schema import Alerts
 from offpath.tracks import Tracks
 
@@ -63,7 +62,7 @@ def check_forwards(
     is_early = np.isin(held_out.track, in_order[: len(held) // 2])
     early, late = (HeldOut(held_out.track[m], held_out.peaks[m]) for m in (is_early, ~is_early))
     fusion, scores = calibrate(early, alerts.power)
-    file = _core.ModelFile(pack({"fusion": fusion}))
+    file = to_core({"fusion": fusion})
     p_values = file.p_values(late.worst(file.fuse(late.peaks)))
     return check_rates(p_values, len(scores), alerts.false_alarm_rate)
 

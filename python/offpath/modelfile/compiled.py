@@ -12,7 +12,7 @@ from offpath import _core
 from offpath.arrays import Floats, Ints, Records, offsets_of
 from offpath.errors import InputError, OffpathWarning, PluginError
 from offpath.geometry.paths import TICK, Paths
-from offpath.modelfile.packing import pack
+from offpath.modelfile.packing import to_core
 from offpath.tracks import Tracks
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def compile_model(
 
     if file is None:  # the other sections go by name alone, so that an unknown one is refused
         running = {key: for_core(document[key]) if key in RUNNING else None for key in document}
-        file = _core.ModelFile(pack(running))
+        file = to_core(running)
     return _core.Model(file, bind)
 
 

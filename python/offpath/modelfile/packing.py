@@ -24,6 +24,11 @@ def pack(document: Mapping[str, Any]) -> bytes:
     return _core.ModelFile.seal(safetensors.numpy.save(arrays, {"offpath": text}))
 
 
+def to_core(contents: Mapping[str, Any]) -> _core.ModelFile:
+    """Hands the core any part of a model, which it then reads as it will the whole."""
+    return _core.ModelFile(pack(contents))
+
+
 def unpack(data: bytes, file: _core.ModelFile) -> dict[str, Any]:
     """The document, in the present format. `file` is what the core made of `data`."""
     try:

@@ -8,6 +8,13 @@ from offpath.components.preprocessor import Preprocessor
 from offpath.components.training import Training
 
 LEAST_JUMP = 0.002  # of the scene, for tracks with no noise at all
+TUNING = {  # cpp/src/preprocess/despike.cpp tells how a point is held and judged
+    "calm_points": 5,  # after a drop, only a far jump is held for this many points
+    "comes_back": 0.75,  # of the miss: midway between a swerve and a glitch
+    "next_miss": 2.0,  # times the miss: a next point that misses by more has not come back
+    "wild": 2.0,  # times a far jump, from which the point after one is held too
+    "restart_ratio": 3.0,  # points this much nearer to each other than to the first replace it
+}
 
 
 class Despike(Preprocessor):
@@ -32,4 +39,5 @@ class Despike(Preprocessor):
             "hiccup": max(self.calm_tolerance * usual, LEAST_JUMP),
             "speed": float(np.quantile(np.hypot(*velocity.T), 0.99)) + 1e-9,
             "step": step,
+            "tuning": dict(TUNING),
         }

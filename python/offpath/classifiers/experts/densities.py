@@ -8,6 +8,7 @@ from offpath.components.base import Learned
 from offpath.geometry.grid import Grid
 
 FREEDOM = 5  # of the Student-t densities
+TEMPERATURE = 3.0  # divides their logarithms, which are too sure of themselves
 POOLED_TRACKS = 20  # how many tracks of its own the other classes' covariance is worth to a class
 RIDGE = 0.02  # of the mean variance, added in every direction
 # The chance of each stage, for a track in progress and for one that has ended.
@@ -47,6 +48,7 @@ def learn_shapes(cuts: Cuts, classes: int, columns: slice, units: Floats | float
         "first": columns.start,
         "size": size,
         "freedom": FREEDOM,
+        "temperature": TEMPERATURE,
         "stages": stages,
     }
 

@@ -12,6 +12,7 @@ from offpath.components.base import Learned
 
 MOST_WHOLE = 4000  # with `parts`, this bounds the size of the trees
 TRIES = 24  # tests that each node chooses among
+UNVOTED = 0.02  # of the trees: what a class without votes still counts for
 
 
 def learn_forest(
@@ -27,4 +28,4 @@ def learn_forest(
     nodes, roots = np.concatenate(grown), offsets_of(sizes)[:-1].astype(np.int32)
     nodes["next"] += np.repeat(roots, sizes) * (nodes["features"][:, 0] >= 0)
     columns = {name: nodes[name].copy() for name in ("features", "slope", "threshold", "next")}
-    return {"kind": "forest", "roots": roots, **columns}
+    return {"kind": "forest", "roots": roots, "unvoted": UNVOTED, **columns}
