@@ -2,6 +2,7 @@
 
 `console` and `python` blocks are run, and `yaml` blocks are checked. `sh` blocks need a broker, a
 cluster or a compiler, which their topics' tests bring: here their offpath commands are only parsed.
+The examples of the first release's manual are followed too, where a page's have changed since.
 """
 
 import re
@@ -22,6 +23,7 @@ from offpath.fleet.loading import load_fleet
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FOLLOWED_ELSEWHERE = {"tutorial.md"}
+FIRST_MANUAL = ROOT / "tests/model/released/format-1/manual.txt"
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +33,17 @@ def demo(tmp_path_factory):
     return folder
 
 
-def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+def blocks(text):
+    found = re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    return [block for block in found if block[0] in ("console", "sh", "yaml", "python")]
+
+
+def examples():
+    now = {p.name: blocks(p.read_text()) for p in PAGES if p.name not in FOLLOWED_ELSEWHERE}
+    _, *parts = re.split(r"^=== (.*)", FIRST_MANUAL.read_text(), flags=re.MULTILINE)
+    then = dict(zip(parts[::2], map(blocks, parts[1::2]), strict=True))
+    changed = {f"0.1.0/{name}": old for name, old in then.items() if old != now.get(name)}
+    return {name: page for name, page in (now | changed).items() if page}
 
 
 def run_console(text):
@@ -59,11 +70,7 @@ def check_yaml(text):
     )
 
 
-@pytest.mark.parametrize(
-    "page",
-    [p for p in PAGES if blocks(p) and p.name not in FOLLOWED_ELSEWHERE],
-    ids=lambda p: p.name,
-)
+@pytest.mark.parametrize("page", examples())
 def test_the_examples_work(page, demo, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(demo, tmp_path / "demo"))
     monkeypatch.setitem(sys.modules, "page", session := ModuleType("page"))
@@ -72,11 +79,10 @@ def test_the_examples_work(page, demo, tmp_path, monkeypatch):
         "console": run_console,
         "sh": parse_commands,
         "yaml": check_yaml,
-        "python": lambda text: exec(compile(text, page.name, "exec"), vars(session)),
+        "python": lambda text: exec(compile(text, page, "exec"), vars(session)),
     }
-    for language, text in blocks(page):
-        if language in follow:
-            follow[language](text)
+    for language, text in examples()[page]:
+        follow[language](text)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)

@@ -1,30 +1,51 @@
-"""Models as each released format wrote them, with the scores that they gave. These never change."""
+"""Files as each release wrote them, with the scores that they gave. These never change."""
 
+import csv
+import hashlib
 import json
+import os
+import warnings
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 import offpath
+from embedding.deployment import speeding
+from model.kept import (
+    FIRST,
+    MODELS,
+    assert_kept,
+    first_native_plugin,
+    name_of,
+    objects,
+    saved_again,
+)
 from offpath.cli import main
+from offpath.errors import OffpathWarning
 
-RELEASED = Path(__file__).with_name("released")
 RELEASED_FORMATS = [1]
-MODELS = sorted(RELEASED.glob("*/*.offpath"))
+needs_plugins = pytest.mark.skipif(
+    not (find_spec("offpath_hausdorff") and find_spec("offpath_keep_out"))
+    and not os.getenv("OFFPATH_NO_SKIPS"),
+    reason="install plugins/hausdorff and plugins/keep_out first",
+)
 
 
-@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_a_released_model_scores_as_it_did(path, tmp_path):
-    offpath.load(path).score(path.with_name("tracks.csv")).save(tmp_path / "now.jsonl")
-    then, now = (
-        p.read_text().splitlines() for p in (path.with_suffix(".jsonl"), tmp_path / "now.jsonl")
-    )
-    assert len(then) > 0
-    for old, new in zip(then, now, strict=True):
-        assert json.loads(old).items() <= json.loads(new).items()
+def scores(model, tracks, folder):
+    model.score(tracks).save(folder / "now.jsonl")
+    return objects(folder / "now.jsonl")
 
 
-@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
+@pytest.mark.parametrize("again", [False, True], ids=["as released", "saved again"])
+@pytest.mark.parametrize("path", MODELS, ids=name_of)
+def test_a_released_model_scores_as_it_did(path, again, tmp_path):
+    model = offpath.load(saved_again(path, tmp_path) if again else path)
+    now = scores(model, path.with_name("tracks.csv"), tmp_path)
+    assert_kept(objects(path.with_suffix(".jsonl")), now)
+
+
+@pytest.mark.parametrize("path", MODELS, ids=name_of)
 def test_a_released_model_opens_whole(path, tmp_path):
     model = offpath.load(path)
     model.report(tmp_path / "report.html", path.with_name("tracks.csv"))
@@ -36,11 +57,67 @@ def test_a_released_model_opens_whole(path, tmp_path):
 
 
 def test_released_verdicts_move_the_threshold_as_they_did(tmp_path):
-    folder = RELEASED / "format-1"
-    given = [folder / "default.offpath", folder / "verdicts.csv", "-o", tmp_path / "moved"]
+    given = [FIRST / "default.offpath", FIRST / "verdicts.csv", "-o", tmp_path / "moved"]
     assert main(["feedback", *map(str, given)]) == 0
     assert offpath.load(tmp_path / "moved").false_alarm_rate == pytest.approx(0.045)
 
 
 def test_every_released_format_has_a_model_here():
     assert {path.parent.name for path in MODELS} == {f"format-{n}" for n in RELEASED_FORMATS}
+
+
+@needs_plugins
+@pytest.mark.parametrize("again", [False, True], ids=["as released", "saved again"])
+def test_a_model_with_plugins_scores_and_alerts_as_it_did(again, tmp_path, capfd):
+    path, tracks = FIRST / "plugins/packages.offpath", FIRST / "tracks.csv"
+    model = saved_again(path, tmp_path) if again else path
+    assert_kept(objects(path.with_suffix(".jsonl")), scores(offpath.load(model), tracks, tmp_path))
+    capfd.readouterr()
+    assert main(["watch", str(model), str(tracks)]) == 0
+    then = objects(path.with_suffix(".events.jsonl"))
+    kinds, now = {event["event"] for event in then}, capfd.readouterr().out.splitlines()
+    assert_kept(then, [event for event in map(json.loads, now) if event["event"] in kinds])
+
+
+def test_a_plugin_built_against_the_first_header_scores_as_it_did(tmp_path):
+    path = FIRST / "plugins/speeding.offpath"
+    registry = offpath.Registry(speeding(first_native_plugin(tmp_path)), installed=False)
+    now = scores(offpath.load(path, registry), FIRST / "tracks.csv", tmp_path)
+    assert_kept(objects(path.with_suffix(".jsonl")), now)
+
+
+def test_the_first_plugin_packages_are_tested_as_they_were_released(request):
+    """Their own tests show that they work, which says so of the released ones only while unchanged.
+
+    To change one, first copy it into released/ and run its tests from there.
+    """
+    folders = [
+        request.config.rootpath / "plugins" / n for n in ("hausdorff", "keep_out", "learners")
+    ]
+    files = sorted(str(p) for f in folders for p in f.glob("src/**/*") if p.suffix in (".py", ".c"))
+    digest = hashlib.sha256(b"".join(Path(file).read_bytes() for file in files))
+    assert digest.hexdigest().startswith("606bd63ca0e44b8c")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "classes",
+        "frames",
+        pytest.param("full-disk", marks=pytest.mark.xfail(strict=True, raises=offpath.InputError)),
+    ],
+)
+def test_a_released_recording_gives_its_whole_rows_and_can_be_fitted_on(name, tmp_path):
+    (file,) = (folder := FIRST / "recordings" / name).rglob("*.csv")
+    _, *rows = csv.reader(file.read_text().split("\n")[:-1])
+    with warnings.catch_warnings(action="ignore", category=OffpathWarning):
+        table = offpath.read_tracks(folder).columns()
+    found = zip(*(table[column] for column in ("track_id", "t", "x", "y")), strict=True)
+    assert sorted(found) == sorted((row[0], *map(float, row[1:4])) for row in rows)
+    assert set(table.get("object_class", [""])) == {row[5] for row in rows}
+    assert main(["fit", str(folder), "-o", str(tmp_path / "model")]) == 0
+
+
+def test_a_released_recording_scores_as_it_did(tmp_path):
+    now = scores(offpath.load(FIRST / "default.offpath"), FIRST / "recordings/classes", tmp_path)
+    assert_kept(objects(FIRST / "recordings/classes.jsonl"), now)
