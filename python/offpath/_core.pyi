@@ -1,11 +1,32 @@
 from collections.abc import Callable, Sequence
-from typing import Any, TypedDict, TypeVar
+from typing import Any, Protocol, TypedDict, TypeVar, type_check_only
 
 from numpy.typing import ArrayLike, NDArray
 
 from offpath.arrays import Flags, Floats, Ints, Records
-from offpath.classifiers.fields import Fields
-from offpath.tracks import Tracks
+
+# What the core reads of two classes, which it cannot name since they import it.
+@type_check_only
+class Tracks(Protocol):
+    @property
+    def offsets(self) -> Ints: ...
+    @property
+    def t(self) -> Floats: ...
+    @property
+    def xy(self) -> Floats: ...
+
+@type_check_only
+class Fields(Protocol):
+    @property
+    def grid(self) -> object: ...
+    @property
+    def velocity(self) -> Floats: ...
+    @property
+    def switching(self) -> Floats: ...
+    @property
+    def variance(self) -> Floats: ...
+    @property
+    def initial(self) -> Floats: ...
 
 def instruction_sets() -> list[str]: ...
 def instruction_set() -> str: ...

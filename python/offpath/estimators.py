@@ -20,7 +20,7 @@ from offpath.arrays import Floats, Ints, Records, offsets_of
 from offpath.errors import InputError
 from offpath.evaluation.measures import known_normal, known_unusual
 from offpath.learning.fitting import fit
-from offpath.pipeline.loading import PipelineSource, load_pipeline
+from offpath.pipeline.loading import PipelineLike, load_pipeline
 from offpath.pipeline.schema import Pipeline
 from offpath.plugins.registry import Registry
 from offpath.results import Results
@@ -32,7 +32,7 @@ Samples: TypeAlias = Tracks | Sequence[Tracks]
 class _PipelineEstimator(BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
-        pipeline: PipelineSource = "default",
+        pipeline: PipelineLike = "default",
         *,
         settings: Mapping[str, Any] | None = None,
         seed: int = 0,
@@ -51,12 +51,12 @@ class _PipelineEstimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def _fit(self, tracks: Tracks, needs: str, without: dict[str, Any]) -> None:
-        source: Any = self.pipeline
-        if not isinstance(source, Mapping | Pipeline):
-            source = {"extends": str(source)}
+        given: Any = self.pipeline
+        if not isinstance(given, Mapping | Pipeline):
+            given = {"extends": str(given)}
         for path, value in (self.settings or {}).items():
-            source = _with(source, path.split("__"), value)
-        pipeline = load_pipeline(source, self.registry)
+            given = _with(given, path.split("__"), value)
+        pipeline = load_pipeline(given, self.registry)
         if not getattr(pipeline, needs):
             raise InputError(f'{type(self).__name__} needs a pipeline with a "{needs}" section.')
         pipeline = pipeline.model_copy(update=without)

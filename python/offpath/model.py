@@ -3,29 +3,18 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from offpath import _core
 from offpath.errors import InputError, ModelError, OffpathWarning, PluginError
-from offpath.geometry.frame import CoordinateFrame
-from offpath.geometry.mismatch import warn_of_mismatch
-from offpath.geometry.regions import Regions
 from offpath.io.files import StrPath, replacing
-from offpath.io.settings import FRAME_RATE_UNUSED, InputSettings
-from offpath.modelfile.compiled import (
-    Components,
-    Document,
-    Trace,
-    compile_model,
-    find_components,
-    thread_count,
-)
+from offpath.io.settings import FRAME_RATE_UNUSED
+from offpath.modelfile.binding import find_components
+from offpath.modelfile.compiled import CompiledModel, checked_rate, rate_or_zero, thread_count
+from offpath.modelfile.document import frozen, typed, untyped
 from offpath.modelfile.packing import pack, unpack
-from offpath.modelfile.progress import progress_bar
+from offpath.modelfile.sections import Sections, Threshold
 from offpath.monitor import Monitor
 from offpath.policy.feedback import VerdictLike, adapt
 from offpath.report.overview import MAX_ALERTS
@@ -39,27 +28,16 @@ if TYPE_CHECKING:
     from offpath.evaluation.measures import Evaluation
     from offpath.plugins.registry import Registry
 
-POINTS_AT_ONCE = 4_000_000  # between updates of the progress bar, and chances to interrupt
 
-
-class Model:
+class Model(CompiledModel):
     """`offpath.fit` makes one, and `offpath.load` reads one."""
-
-    def __init__(
-        self, document: Document, components: Components, file: _core.ModelFile | None = None
-    ) -> None:
-        self.document = document
-        """All that was learned, as docs/model-file.md describes it. Treat it as read-only."""
-        self.frame = CoordinateFrame(**document["frame"])
-        self.core = compile_model(document, components, file)
-        self._components = components
 
     @classmethod
     def from_bytes(cls, data: bytes, registry: "Registry | None" = None) -> "Model":
         file = _core.ModelFile(data)
-        document = unpack(data, file)
+        document = frozen(unpack(data, file))
         try:
-            return cls(document, find_components(document, registry), file)
+            return cls(document, find_components(typed(Sections, document), registry), file)
         except (KeyError, TypeError) as error:
             raise ModelError(f"the model is inconsistent: {error!r}") from error
 
@@ -75,69 +53,15 @@ class Model:
         return Model, (self.document, self._components)
 
     def __repr__(self) -> str:
-        names = [entry["name"] for entry in self.document["detectors"]]
+        names = [entry.name for entry in self.sections.detectors]
         return f"<Model: detectors {names}, {len(self.classes)} classes>"
-
-    @cached_property
-    def settings(self) -> InputSettings:
-        """How the training tracks were read, which is how new files will be."""
-        return InputSettings(**self.document["input"])
-
-    @property
-    def classes(self) -> list[str]:
-        return list(self.document["classifier"]["classes"]) if self.document["classifier"] else []
 
     @property
     def activities(self) -> dict[str, "Activity"]:
         """Each class's vector fields, by label: to draw, to sample, or to see which is active."""
         from offpath.classifiers.activities import read_activities
 
-        return read_activities(self.document["classifier"], self.frame, self.trace)
-
-    @property
-    def channels(self) -> list[str]:
-        """The names of the columns of `Trace.evidence`."""
-        return [name for entry in self.document["detectors"] for name in entry["channels"]]
-
-    @property
-    def regions(self) -> Regions | None:
-        places = self.document["places"]
-        return Regions(**places["regions"]) if places else None
-
-    @property
-    def false_alarm_rate(self) -> float | None:
-        return self.document["alerts"]["false_alarm_rate"] if self.document["alerts"] else None
-
-    def score(
-        self,
-        tracks: Tracks,
-        jobs: int | None = None,
-        *,
-        false_alarm_rate: float | None = None,
-        progress: bool = False,
-    ) -> Results:
-        """One row for each track, in their order. `jobs` threads are used, or else every core.
-
-        As in a file, other classes of object than the model was fitted on are left out.
-        """
-        tracks = self._as_tracks(tracks)
-        warn_of_mismatch(self.frame, tracks)
-        rate, threads = _rate_or_zero(false_alarm_rate), thread_count(jobs)
-        marks = np.arange(0, len(tracks.t) + POINTS_AT_ONCE, POINTS_AT_ONCE)[1:-1]
-        cuts = np.unique(np.searchsorted(tracks.offsets[:-1], marks)).tolist()
-        parts = []
-        with progress_bar(progress and bool(cuts)) as advance:
-            for first, last in zip([0, *cuts], [*cuts, len(tracks)], strict=True):
-                advance("Scoring", first / max(len(tracks), 1))
-                part = tracks[first:last] if cuts else tracks
-                parts.append(
-                    Results({"track_id": part.ids, **_core.score(self.core, part, rate, threads)})
-                )
-        return Results.join(parts)
-
-    def trace(self, tracks: Tracks, jobs: int | None = None) -> Trace:
-        """The evidence of every detector at every tick."""
-        return Trace.record(self.core, self._as_tracks(tracks), thread_count(jobs))
+        return read_activities(self)
 
     def evaluate(self, tracks: Tracks, jobs: int | None = None) -> "Evaluation":
         """Holds the scores and labels against the tracks' own `truth` and `label`."""
@@ -151,8 +75,8 @@ class Model:
         from offpath.evaluation.search import Query
 
         query, tracks = Query(**filters), self._as_tracks(tracks)
-        query.check(self.document)
-        nearby = tracks[query.may_match(self.document, tracks)]
+        query.check(self.sections)
+        nearby = tracks[query.may_match(self.sections, tracks)]
         results = self.score(nearby, jobs)
         return results[query.matches(results)]
 
@@ -216,9 +140,9 @@ class Model:
         `fault` event and the rest go on, unless `strict` asks for an exception.
         """
         core = _core.Monitor(
-            self.core, _rate_or_zero(false_alarm_rate), timeout or 0, max_tracks, not strict
+            self.core, rate_or_zero(false_alarm_rate), timeout or 0, max_tracks, not strict
         )
-        fitted_rate = (self.document["alerts"] or {}).get("fitted_rate")
+        fitted_rate = self.sections.alerts.fitted_rate if self.sections.alerts else None
         if fps and self.frame.time_unit == "frames":
             warnings.warn(f"{FRAME_RATE_UNUSED}.", OffpathWarning, stacklevel=2)
             fps = None
@@ -231,9 +155,9 @@ class Model:
 
     def feedback(self, verdicts: Iterable[VerdictLike]) -> "Model":
         """The same model with its threshold moved by an operator's verdicts on alerts."""
-        alerts = self._with_alerts().document["alerts"]
+        alerts = self._threshold()
         return self._with_alerts(
-            false_alarm_rate=adapt(alerts["false_alarm_rate"], alerts["fitted_rate"], verdicts)
+            false_alarm_rate=adapt(alerts.false_alarm_rate, alerts.fitted_rate, verdicts)
         )
 
     def with_feedback_of(self, other: "Model") -> "Model":
@@ -243,24 +167,19 @@ class Model:
 
     def moved_by_feedback(self, rate: float | None) -> float | None:
         """`rate`, moved in the proportion that verdicts have moved this model's own."""
-        if rate is None or not (alerts := self.document["alerts"]):
+        if rate is None or not (alerts := self.sections.alerts):
             return None
-        shift = alerts["false_alarm_rate"] / alerts["fitted_rate"]
+        shift = alerts.false_alarm_rate / alerts.fitted_rate
         return float(min(rate * shift, max(rate, 0.5)))
 
-    def _with_alerts(self, **changes: float) -> "Model":
-        if not self.document["alerts"]:
+    def _threshold(self) -> Threshold:
+        if not self.sections.alerts:
             raise InputError("this model has no detectors, so it has no threshold to move.")
-        return Model(
-            {**self.document, "alerts": {**self.document["alerts"], **changes}}, self._components
-        )
+        return self.sections.alerts
 
-    def _as_tracks(self, given: Any) -> Tracks:
-        if isinstance(given, Tracks):
-            return given.under(self.settings)
-        from offpath.io import read_tracks
-
-        return read_tracks(given, settings=self.settings)
+    def _with_alerts(self, **changes: float) -> "Model":
+        alerts = untyped(replace(self._threshold(), **changes))
+        return Model({**self.document, "alerts": alerts}, self._components)
 
 
 def load(path: StrPath, registry: "Registry | None" = None) -> Model:
@@ -271,17 +190,3 @@ def load(path: StrPath, registry: "Registry | None" = None) -> Model:
         return Model.from_bytes(Path(path).read_bytes(), registry)
     except (ModelError, PluginError) as error:
         raise type(error)(f"{path}: {error}") from None
-
-
-def checked_rate(rate: float) -> float:
-    if not 0 < rate < 1:
-        raise InputError(
-            f"the false-alarm rate is {rate}, but it is a share between 0 and 1, such as "
-            "0.01 for 1%."
-        )
-    return rate
-
-
-def _rate_or_zero(rate: float | None) -> float:
-    """The core takes 0 for the model's own rate."""
-    return 0.0 if rate is None else checked_rate(rate)

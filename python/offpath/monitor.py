@@ -12,10 +12,10 @@ from offpath import _core
 from offpath.arrays import Ints
 from offpath.errors import InputError, OffpathWarning
 from offpath.geometry.frame import CoordinateFrame
-from offpath.geometry.mismatch import StreamSample
 from offpath.io.detections import tracked_boxes
 from offpath.io.settings import InputSettings
 from offpath.io.times import time_of
+from offpath.modelfile.mismatch import StreamSample
 from offpath.policy.feedback import VerdictLike, adapt
 from offpath.results import Event, Results
 

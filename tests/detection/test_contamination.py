@@ -63,5 +63,5 @@ def test_the_command_takes_the_share(tmp_path):
 
 def test_a_tail_keeps_the_true_share_of_tied_evidence():
     fitted = tail(np.repeat([0.0, 1.0], [970, 30]), knee=50)
-    assert fitted["values"].tolist() == [0, 1]
-    assert fitted["shares"] == pytest.approx([1, 0.03], rel=0.01)
+    assert fitted.values.tolist() == [0, 1]
+    assert fitted.shares == pytest.approx([1, 0.03], rel=0.01)

@@ -1,6 +1,8 @@
+import copy
 import json
 import pickle
 import zlib
+from dataclasses import FrozenInstanceError
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from hypothesis import strategies as st
 
 import offpath
 from offpath import _core
+from offpath.modelfile.document import untyped
 from offpath.modelfile.packing import pack
 from small import ELBOW, FILTER, assert_same, crowd, tracks_of, walk
 
@@ -110,6 +113,35 @@ def test_a_model_knows_the_classes_of_object_that_it_saw():
     walks = [walk(ELBOW) + i for i in range(24)]
     tracks = tracks_of(walks, object_class=["person", "", "cart"] * 8)
     assert offpath.fit(tracks, FILTER).document["object_classes"] == ["cart", "person"]
+
+
+@pytest.mark.parametrize("loaded", [False, True])
+def test_a_model_cannot_be_changed_but_a_deep_copy_of_its_document_can(model, loaded):
+    model = offpath.Model.from_bytes(model.to_bytes()) if loaded else model
+    with pytest.raises(TypeError, match="read-only"):
+        model.document["alerts"]["quiet"] = 1
+    with pytest.raises(TypeError, match="read-only"):
+        model.document["detectors"].clear()
+    with pytest.raises(ValueError, match="read-only"):
+        model.sections.detectors[0].learned["speeds"][:] = 0
+    with pytest.raises(FrozenInstanceError):
+        model.sections.alerts.quiet = 1
+    document = copy.deepcopy(model.document)
+    document["alerts"]["quiet"] = 77
+    assert offpath.Model(document, {}).sections.alerts.quiet == 77 != model.sections.alerts.quiet
+
+
+def test_the_typed_sections_hold_all_of_the_document(lobby_model):
+    loaded = offpath.Model.from_bytes(lobby_model.to_bytes())
+    assert pack(untyped(loaded.sections)) == lobby_model.to_bytes()
+
+
+@pytest.mark.parametrize(
+    "change", [{"training": {"tracks": 3}}, {"plugins": "none"}, {"input": {"anchor": "elbow"}}]
+)
+def test_a_malformed_section_is_refused_by_name(model, change):
+    with pytest.raises(offpath.ModelError, match=f"inconsistent at /model/{next(iter(change))}"):
+        offpath.Model.from_bytes(pack({**model.document, **change}))
 
 
 def test_a_failed_save_leaves_the_old_file_and_no_draft(model, tmp_path, monkeypatch):

@@ -1,9 +1,12 @@
 """The monitor's clock and its alerts, seen through a detector whose evidence is a track's y."""
 
+import copy
+
 import numpy as np
 import pytest
 
 import offpath
+from offpath.modelfile.packing import pack
 from small import tracks_of, walk, watch
 
 
@@ -129,9 +132,10 @@ def test_a_row_that_is_not_finite_is_refused_and_changes_nothing(model):
 )
 def test_a_doubtful_point_waits_for_the_next_to_show_what_it_was(steps, y, kept, t):
     model = fitted(preprocess=steps, clock={"tick": 1})
-    for entry in model.document["preprocessors"]:
+    document = copy.deepcopy(model.document)
+    for entry in document["preprocessors"]:
         entry["learned"] |= {"hiccup": 0.002, "jump": 0.01}
-    model = offpath.Model.from_bytes(model.to_bytes(), offpath.Registry(Height))
+    model = offpath.Model.from_bytes(pack(document), offpath.Registry(Height))
     trace = model.trace(one_track(np.arange(6), 5.0 * np.arange(6), y))
     np.testing.assert_allclose(model.frame.to_input(trace.ticks["xy"])[:6, 1], kept, atol=1e-4)
     assert trace.t[3] == t

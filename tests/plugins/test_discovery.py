@@ -8,6 +8,7 @@ import pytest
 
 import offpath
 from offpath.cli import main
+from offpath.modelfile.packing import pack
 
 SPEEDING = '''
     import numpy as np
@@ -161,9 +162,9 @@ def test_neither_a_pipeline_nor_a_model_imports_by_path(name, tmp_path, monkeypa
     with pytest.raises(offpath.InputError, match="no detector named"):
         offpath.load_pipeline({"detectors": {name: {}}})
     model = offpath.fit(crowd, WITHOUT)
-    model.document["detectors"][0].update(use=name, package="loose", runtime="python")
+    entry = model.document["detectors"][0] | {"use": name, "package": "loose", "runtime": "python"}
     with pytest.raises(offpath.PluginError, match="no detector named"):
-        offpath.Model.from_bytes(model.to_bytes())
+        offpath.Model.from_bytes(pack({**model.document, "detectors": [entry]}))
     assert "loose" not in sys.modules
 
 

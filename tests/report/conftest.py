@@ -65,7 +65,7 @@ def shown(write):
 class Height(offpath.Detector):
     name = "height"
     channels = ("above", "below")
-    findings = (offpath.Finding("astray", "left the <lanes>"),)
+    findings = (offpath.Finding("astray", "left the <aisles>"),)
 
     def advance(self, learned, state, ticks):
         y = ticks["xy"][:, 1:]
@@ -73,21 +73,21 @@ class Height(offpath.Detector):
 
 
 @pytest.fixture(scope="session")
-def fit_lanes():
+def fit_aisles():
     """Fits a plugin's detector, and no scene, to tracks that run along x at the given heights."""
 
     def fit(heights, **sections):
-        lanes = tracks_of([walk([(0, y), (100, y)], 21) for y in heights])
+        aisles = tracks_of([walk([(0, y), (100, y)], 21) for y in heights])
         pipeline = {
             "detectors": {"height": {}},
             "clock": {"tick": 1, "timeout": 50},
             "alerts": {"quiet": 3, "false_alarm_rate": 0.02},
         }
-        return offpath.fit(lanes, pipeline | sections, registry=offpath.Registry(Height))
+        return offpath.fit(aisles, pipeline | sections, registry=offpath.Registry(Height))
 
     return fit
 
 
 @pytest.fixture(scope="session")
-def lanes_model(fit_lanes):
-    return fit_lanes(np.random.default_rng(0).uniform(0, 10, 200))
+def aisles_model(fit_aisles):
+    return fit_aisles(np.random.default_rng(0).uniform(0, 10, 200))

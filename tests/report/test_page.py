@@ -64,8 +64,8 @@ def download(page, folder):
 def test_every_section_shows_what_the_model_has(visit, morning, lobby_model, lobby_morning):
     page = visit(morning)
     assert list(tour(page)) == ["Alerts", "Scene", "Activities", "Checks", "Model"]
-    lanes = page.locator("#evidence .name").all_text_contents()
-    assert lanes[1:] == [entry["name"] for entry in lobby_model.document["detectors"]]
+    strips = page.locator("#evidence .name").all_text_contents()
+    assert strips[1:] == [entry["name"] for entry in lobby_model.document["detectors"]]
     assert set(page.locator("#scene-map .label").all_text_contents()) >= {"lifts", "reception"}
     assert page.locator("#activities h3").all_text_contents() == lobby_model.classes
     assert page.locator("#activities .card:has(.field)").count() == len(lobby_model.classes)
@@ -147,12 +147,12 @@ def test_verdicts_by_keyboard_survive_a_reload_and_move_the_threshold(
     assert offpath.load(tmp_path / "new.offpath").false_alarm_rate == pytest.approx(0.009)
 
 
-def test_verdicts_follow_the_alert_and_not_its_id(visit, write, lanes_model):
+def test_verdicts_follow_the_alert_and_not_its_id(visit, write, aisles_model):
     monday, tuesday = (tracks_of([walk([(0, 5), (100, y)], 21)]) for y in (30, 40))
-    visit(write(lanes_model, monday)).click("#mark-right")
-    again = visit(write(lanes_model, monday, "again.html", title="Written again"))
+    visit(write(aisles_model, monday)).click("#mark-right")
+    again = visit(write(aisles_model, monday, "again.html", title="Written again"))
     expect(again.locator("#list .mark")).to_have_text("right")
-    expect(visit(write(lanes_model, tuesday, "tuesday.html")).locator("#list .mark")).to_be_empty()
+    expect(visit(write(aisles_model, tuesday, "tuesday.html")).locator("#list .mark")).to_be_empty()
 
 
 def test_a_browser_that_keeps_nothing_says_so_and_still_downloads(visit, morning, tmp_path):
@@ -194,23 +194,23 @@ def test_ids_labels_and_names_stay_text(visit, write, tmp_path):
     assert not any(cell.startswith(("=", "+")) for cell in cells)
 
 
-def test_a_plugins_detector_and_a_cap_are_shown_without_a_scene(visit, write, lanes_model):
+def test_a_plugins_detector_and_a_cap_are_shown_without_a_scene(visit, write, aisles_model):
     walks = [walk([(0, 5), (100, y)], 21) for y in (20, 30, 900)]
     with pytest.warns(offpath.OffpathWarning, match="worst 2 of 3 alerts"):
-        page = visit(write(lanes_model, tracks_of(walks), max_alerts=2))
+        page = visit(write(aisles_model, tracks_of(walks), max_alerts=2))
     assert list(tour(page)) == ["Alerts", "Scene", "Checks", "Model"]
     assert "worst 2 of 3 alerts" in page.inner_text("#notices")
     assert listed(page) == ["2", "1"]
     assert page.locator("#list .rarity").first.text_content() == "broke a rule"
-    assert page.text_content("#incident-reason") == "Left the <lanes>"
-    assert page.locator(".lane tspan").all_text_contents()[1:] == ["height", "above", "below"]
+    assert page.text_content("#incident-reason") == "Left the <aisles>"
+    assert page.locator(".strip tspan").all_text_contents()[1:] == ["height", "above", "below"]
 
 
-def test_a_model_alone_and_tracks_with_no_alerts(visit, write, lanes_model):
-    assert list(tour(visit(write(lanes_model)))) == ["Scene", "Checks", "Model"]
+def test_a_model_alone_and_tracks_with_no_alerts(visit, write, aisles_model):
+    assert list(tour(visit(write(aisles_model)))) == ["Scene", "Checks", "Model"]
     calm = tracks_of([walk([(0, 5), (100, 5)], 21), np.array([[50.0, 5.0]])])
     for tracks in (calm, calm[1:], calm[:0]):
-        page = visit(write(lanes_model, tracks))
+        page = visit(write(aisles_model, tracks))
         expect(page.locator("#all-clear")).to_contain_text("none was unusual")
         expect(page.locator("#download")).to_be_hidden()
         assert next(tour(page)) == "Alerts"
@@ -230,9 +230,9 @@ def test_a_classifier_with_no_detectors_shows_its_sweep(visit, write, selector, 
     assert "30 of the 60 given tracks" in page.text_content("#activities")
 
 
-def test_a_track_lies_on_its_own_pixels_of_the_still(visit, write, fit_lanes, tmp_path):
+def test_a_track_lies_on_its_own_pixels_of_the_still(visit, write, fit_aisles, tmp_path):
     ground = [[0, 0, 0, 50], [100, 0, 30, 50], [100, 60, 20, 0], [0, 60, 10, 0]]
-    model = fit_lanes(np.linspace(10, 20, 100), input={"homography": ground})
+    model = fit_aisles(np.linspace(10, 20, 100), input={"homography": ground})
     Image.new("RGB", (100, 60), "grey").save(tmp_path / "still.png")
     tracks = tracks_of([walk([(25, 45), (90, 45)], 21)])
     page = visit(write(model, tracks, image=tmp_path / "still.png"))

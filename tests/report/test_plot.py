@@ -41,16 +41,16 @@ def test_an_activity_is_drawn_as_its_fields(ax, lobby_model):
         lobby_model.plot(activity="dancing", ax=ax)
 
 
-def test_a_still_has_y_down_and_names_are_not_read_as_mathematics(ax, fit_lanes, tmp_path):
+def test_a_still_has_y_down_and_names_are_not_read_as_mathematics(ax, fit_aisles, tmp_path):
     Image.new("RGB", (100, 50)).save(tmp_path / "still.png")
-    model = fit_lanes(np.linspace(10, 40, 60), zones={r"$\till$": [[9, 9], [20, 9], [20, 20]]})
+    model = fit_aisles(np.linspace(10, 40, 60), zones={r"$\till$": [[9, 9], [20, 9], [20, 20]]})
     model.plot(image=tmp_path / "still.png", ax=ax)
     assert ax.get_ylim() == (50, 0)
     assert [text.get_text() for text in ax.texts] == [r"$\till$"]
 
 
-def test_without_matplotlib_the_message_names_the_extra(monkeypatch, lanes_model):
+def test_without_matplotlib_the_message_names_the_extra(monkeypatch, aisles_model):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     monkeypatch.delitem(sys.modules, "offpath.report.plot", raising=False)
     with pytest.raises(ImportError, match=r"offpath\[plot\]"):
-        lanes_model.plot()
+        aisles_model.plot()

@@ -14,8 +14,8 @@ MARKS = {"first": [[0, 10], [1, 10], [0, 11]], "last": [[90, 40], [91, 40], [90,
 
 
 @pytest.fixture(scope="module")
-def model(fit_lanes):
-    return fit_lanes(HEIGHTS, zones=MARKS)
+def model(fit_aisles):
+    return fit_aisles(HEIGHTS, zones=MARKS)
 
 
 def marks(contents):
@@ -48,8 +48,8 @@ def still_of(contents):
         ),
     ],
 )
-def test_the_scene_is_never_mirrored(shown, fit_lanes, sections, first_is_higher):
-    first, last = marks(shown(fit_lanes(HEIGHTS, zones=MARKS, **sections)))
+def test_the_scene_is_never_mirrored(shown, fit_aisles, sections, first_is_higher):
+    first, last = marks(shown(fit_aisles(HEIGHTS, zones=MARKS, **sections)))
     assert first[0] < last[0]
     assert (first[1] < last[1]) == first_is_higher
 

@@ -2,7 +2,7 @@
 //
 // A node tries a few random tests and keeps the one that best parts the classes. Each test is drawn
 // to pass between two examples of different classes, so none is spent on empty space. Some are
-// slanted lines through the scene, since lanes seldom run along the image's axes.
+// slanted lines through the scene, since routes seldom run along the image's axes.
 #pragma once
 
 #include <cstdint>

@@ -67,8 +67,8 @@ class Seating {
 
 }  // namespace
 
-Model::Model(std::shared_ptr<const ModelFile> source, const Plugins& plugins)
-    : file(with_known_sections(std::move(source))),
+Model::Model(std::shared_ptr<const ModelFile> loaded, const Plugins& plugins)
+    : file(with_known_sections(std::move(loaded))),
       frame(file->root().child("frame")),
       engine(file->root().child("engine")),
       object_classes(file->root().texts("object_classes")) {

@@ -41,7 +41,7 @@ struct SeatedDetector : Seated<Detector> {
 };
 
 struct Model {
-  explicit Model(std::shared_ptr<const ModelFile> source, const Plugins& plugins = Plugins());
+  explicit Model(std::shared_ptr<const ModelFile> loaded, const Plugins& plugins = Plugins());
 
   std::shared_ptr<const ModelFile> file;
   CoordinateFrame frame;

@@ -10,7 +10,8 @@ from offpath.arrays import Floats, offsets_of, owners
 from offpath.classifiers.fields import Fields, Steps
 from offpath.geometry.frame import CoordinateFrame
 from offpath.geometry.grid import Grid
-from offpath.modelfile.compiled import Document, Trace
+from offpath.modelfile.compiled import CompiledModel
+from offpath.modelfile.trace import Trace
 from offpath.tracks import Tracks
 
 
@@ -76,14 +77,13 @@ class Activity:
         )
 
 
-def read_activities(
-    entry: Document | None, frame: CoordinateFrame, trace: Callable[[Tracks], Trace]
-) -> dict[str, Activity]:
-    """From a model's `classifier`. A plugin's classes have no fields, and give nothing."""
-    if not entry or entry["runtime"] != "builtin":
+def read_activities(model: CompiledModel) -> dict[str, Activity]:
+    """A plugin's classes have no fields, and give nothing."""
+    entry = model.sections.classifier
+    if not entry or entry.runtime != "builtin":
         return {}
-    grid = Grid.read(entry["learned"]["grid"])
+    grid = Grid.read(entry.learned["grid"])
     return {
-        label: Activity(label, Fields.read(grid, kept), kept["visits"], frame, trace)
-        for label, kept in zip(entry["classes"], entry["learned"]["fields"], strict=True)
+        label: Activity(label, Fields.read(grid, kept), kept["visits"], model.frame, model.trace)
+        for label, kept in zip(entry.classes, entry.learned["fields"], strict=True)
     }

@@ -1,5 +1,6 @@
 """`offpath info`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,22 +25,26 @@ def info(model_path: Path, pipeline: bool, sweeps: bool, set_aside: bool) -> Non
     import yaml
 
     from offpath import load
+    from offpath.modelfile.document import thawed
 
     model = load(model_path)
-    document = model.document
+    sections = model.sections
     if pipeline:
         click.echo(
             yaml.safe_dump(
-                document["pipeline"], sort_keys=False, allow_unicode=True, default_flow_style=None
+                thawed(sections.pipeline),
+                sort_keys=False,
+                allow_unicode=True,
+                default_flow_style=None,
             ),
             nl=False,
         )
         return
     print_table(str(model_path), [], overview(model))
-    if (regions := model.regions) is not None:
+    if places := sections.places:
         from offpath import Role
 
-        names = [document["places"]["names"][p] for p in document["places"]["place_of_region"]]
+        regions, names = places.regions, [places.names[p] for p in places.place_of_region]
         x, y = model.frame.to_input(regions.means).T
         rows = [
             (names[i], role.name.lower(), f"{x[i]:.7g}", f"{y[i]:.7g}", f"{regions.weights[i]:.0%}")
@@ -47,18 +52,18 @@ def info(model_path: Path, pipeline: bool, sweeps: bool, set_aside: bool) -> Non
             for i in sorted(regions.of(role), key=lambda i: -regions.weights[i])
         ]
         print_table("Regions", ["name", "role", "x", "y", "share"], rows)
-    if aside := document["training"].get("set_aside"):
-        strays = list(zip(aside["ids"], aside["channels"], strict=True))
+    if aside := model.training.set_aside:
+        strays = list(zip(aside.ids, aside.channels, strict=True))
         shown = strays if set_aside else strays[:SHOWN_STRAYS]
-        part = f", the first {len(shown)} of {aside['count']:,}" * (len(shown) < aside["count"])
+        part = f", the first {len(shown)} of {aside.count:,}" * (len(shown) < aside.count)
         print_table(f"Set aside{part}", ["track", "stood out in"], shown)
-    for selection in document["training"]["selections"] if sweeps else ():
+    for selection in model.training.selections if sweeps else ():
         _print_selection("Regions", selection)
-    if document["classifier"] and (selection := document["classifier"]["learned"].get("selection")):
-        _print_selection("Fields", selection)
+    if sections.classifier and (fields := sections.classifier.learned.get("selection")):
+        _print_selection("Fields", fields)
 
 
-def _print_selection(what: str, selection: dict[str, Any]) -> None:
+def _print_selection(what: str, selection: Mapping[str, Any]) -> None:
     chosen = ", ".join(
         f"{g}: {o}" for g, o in zip(selection["groups"], selection["orders"], strict=True)
     )

@@ -8,10 +8,8 @@ import numpy as np
 from offpath import _core
 from offpath.arrays import Flags, Floats, owners
 from offpath.errors import InputError, suggest
-from offpath.geometry.frame import CoordinateFrame
-from offpath.geometry.regions import Regions
 from offpath.io.times import Moment, time_of
-from offpath.modelfile.compiled import Document
+from offpath.modelfile.sections import Sections
 from offpath.results import Results
 from offpath.tracks import Tracks
 
@@ -37,14 +35,14 @@ class Query:
     until: Moment | None = None
     """It was in view at or before this time."""
 
-    def check(self, model: Document) -> None:
+    def check(self, model: Sections) -> None:
         """Refuses a name that the model could never give, which would silently match nothing."""
-        places = (model["places"] or {}).get("names", [])
-        kinds = {finding["kind"] for entry in model["detectors"] for finding in entry["findings"]}
+        places = model.places.names if model.places else ()
+        kinds = {finding.kind for entry in model.detectors for finding in entry.findings}
         for what, asked, known in [
             ("place", [*_all(self.origin), *_all(self.destination)], places),
-            ("place", _all(self.through), {*places, *model["zones"]}),
-            ("label", _all(self.label), (model["classifier"] or {}).get("classes", [])),
+            ("place", _all(self.through), {*places, *model.zones}),
+            ("label", _all(self.label), model.classifier.classes if model.classifier else ()),
             ("kind", self._kinds(), kinds),
         ]:
             for name in asked:
@@ -53,7 +51,7 @@ class Query:
                         f'the model has no {what} named "{name}". {suggest(name, known)}'
                     )
 
-    def may_match(self, model: Document, tracks: Tracks) -> Flags:
+    def may_match(self, model: Sections, tracks: Tracks) -> Flags:
         """The filters that need no scores, so that only what passes them is scored."""
         passed, zone = np.ones(len(tracks), bool), tracks.settings.time_zone
         if self.since is not None:
@@ -61,13 +59,11 @@ class Query:
         if self.until is not None:
             passed &= tracks.t[tracks.offsets[:-1]] <= time_of(self.until, zone)
         if through := _all(self.through):
-            frame = CoordinateFrame(**model["frame"])
+            frame = model.frame
             xy, owner = frame.to_scene(tracks.xy), owners(tracks.offsets)
             joined = (np.diff(owner) == 0) & (np.diff(tracks.t) <= frame.timeout)
             for name in through:
-                touched = [
-                    _touches(outline, xy, joined) for outline in _outlines(model, frame, name)
-                ]
+                touched = [_touches(outline, xy, joined) for outline in _outlines(model, name)]
                 passed &= np.bincount(owner[np.any(touched, axis=0)], minlength=len(tracks)) > 0
         return passed
 
@@ -99,14 +95,12 @@ def _all(values: Iterable[str] | int | None) -> list[str]:
     return [str(values)]
 
 
-def _outlines(model: Document, frame: CoordinateFrame, name: str) -> list[Floats]:
+def _outlines(model: Sections, name: str) -> list[Floats]:
     """A place as polygons in scene units."""
-    if name in model["zones"]:
-        return [frame.to_scene(model["zones"][name])]
-    places = model["places"]
-    regions = Regions(**places["regions"])
-    named = np.flatnonzero(places["place_of_region"] == places["names"].index(name))
-    return [regions.outline(region, REGION_SIGMAS) for region in named.tolist()]
+    if name in model.zones or not (places := model.places):
+        return [model.frame.to_scene(model.zones[name])]
+    named = np.flatnonzero(places.place_of_region == places.names.index(name))
+    return [places.regions.outline(region, REGION_SIGMAS) for region in named.tolist()]
 
 
 def _touches(polygon: Floats, xy: Floats, joined: Flags) -> Flags:

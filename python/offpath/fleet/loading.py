@@ -14,9 +14,9 @@ from offpath.errors import InputError, suggest
 from offpath.fleet.schema import Camera, FleetFile, Settings, Source
 from offpath.io.files import StrPath
 from offpath.live.plan import Scene, file_name
-from offpath.pipeline.documents import read_document
 from offpath.pipeline.loading import load_pipeline, presets
 from offpath.pipeline.validation import validate
+from offpath.pipeline.written import read_written
 from offpath.plugins.registry import Registry
 
 
@@ -72,7 +72,7 @@ def load_fleet(
     `record` takes the place of that setting in `defaults`.
     """
     folder = Path(path).absolute().parent
-    written = validate(FleetFile, read_document(Path(path)), registry)
+    written = validate(FleetFile, read_written(Path(path)), registry)
     defaults = written.defaults.model_copy(update={"record": record.absolute()} if record else {})
     chosen = set() if cameras else set(written.cameras)
     for pattern in cameras:

@@ -5,13 +5,15 @@ tracks set each channel's scale, and their fused scores set the p-values.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from offpath import _core
 from offpath.arrays import Flags, Floats, Ints
-from offpath.modelfile.compiled import Document
+from offpath.modelfile.document import untyped
 from offpath.modelfile.packing import to_core
+from offpath.modelfile.sections import Fusion, Tail
 
 ENOUGH_HELD_OUT = 10_000  # tracks; no more folds are fitted once this many have been scored
 MOST_KNOTS = 200
@@ -58,22 +60,26 @@ def folds(tracks: int, count: int, rate: float, seed: int) -> Iterator[Flags]:
             yield fold_of == fold
 
 
-def calibrate(held_out: HeldOut, power: float) -> tuple[Document, Floats]:
+def calibrate(held_out: HeldOut, power: float) -> tuple[Fusion, Floats]:
     """The model's fusion, and each held-out track's score under it."""
     peaks = held_out.worst(held_out.peaks)
     # A channel's highest ranks are too noisy to set it against another, so a curve replaces them.
     # The fused score keeps every rank, since those are what keeps the promise.
     knee = min(max(len(peaks) // 20, 15), len(peaks) // 2)
-    channels = [tail(column, knee) for column in peaks.T]
-    fusion = {"power": power, "channels": channels, "scores": tail(np.zeros(1))}
-    scores = held_out.worst(to_core({"fusion": fusion}).fuse(held_out.peaks))
+    fusion = Fusion(power, tuple(tail(column, knee) for column in peaks.T), tail(np.zeros(1)))
+    scores = held_out.worst(fuser(fusion).fuse(held_out.peaks))
     overall = tail(scores)
-    overall["scale"] = max(overall["scale"], LEAST_SCORE_SCALE)
-    return {**fusion, "scores": overall}, scores
+    overall = replace(overall, scale=max(overall.scale, LEAST_SCORE_SCALE))
+    return replace(fusion, scores=overall), scores
 
 
-def tail(sample: Floats, knee: int = 1) -> Document:
-    """The share of new normal tracks that will reach each value: the core's `Tail`.
+def fuser(fusion: Fusion) -> _core.ModelFile:
+    """Gives scores and p-values as the monitor will."""
+    return to_core({"fusion": untyped(fusion)})
+
+
+def tail(sample: Floats, knee: int = 1) -> Tail:
+    """The share of new normal tracks that will reach each value.
 
     It follows the sample's ranks up to its `knee`-th highest value, and a curve from there.
     """
@@ -86,8 +92,7 @@ def tail(sample: Floats, knee: int = 1) -> Document:
     values = np.unique(ordered[count - ranks])
     shares = (count - np.searchsorted(ordered, values)) / (count + 1)
     shares[0] = 1
-    scale = _scale(ordered, max(knee, 10))
-    return {"values": values, "shares": shares, "scale": scale, "decay": DECAY}
+    return Tail(values, shares, _scale(ordered, max(knee, 10)), DECAY)
 
 
 def _scale(ordered: Floats, highest: int) -> float:

@@ -23,7 +23,7 @@ from offpath.evaluation.measures import (
 from offpath.io import read_tracks
 from offpath.learning.fitting import fit
 from offpath.modelfile.progress import progress_bar
-from offpath.pipeline.loading import PipelineSource, load_pipeline
+from offpath.pipeline.loading import PipelineLike, load_pipeline
 from offpath.plugins.registry import Registry
 from offpath.results import Results
 from offpath.tracks import Tracks
@@ -46,7 +46,7 @@ class Trial:
 
 def compare(
     tracks: Tracks | Any,
-    pipelines: Mapping[str, PipelineSource],
+    pipelines: Mapping[str, PipelineLike],
     folds: Folds = 5,
     *,
     false_alarm_rate: float | None = None,
@@ -62,7 +62,7 @@ def compare(
     `input` section and `reading`. "loo" leaves out one normal track at a time.
     """
     registry = registry or Registry()
-    checked = {name: load_pipeline(source, registry) for name, source in pipelines.items()}
+    checked = {name: load_pipeline(given, registry) for name, given in pipelines.items()}
     if not checked:
         raise InputError("there are no pipelines to compare.")
     views: dict[str, Tracks] = {}

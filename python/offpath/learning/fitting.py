@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -21,11 +21,21 @@ from offpath.learning.places import learn_places
 from offpath.learning.scales import learn_frame
 from offpath.learning.strays import beyond_fence, highest_scoring, loudest_channels
 from offpath.learning.summary import check_forwards, summarise
-from offpath.model import Model, checked_rate
-from offpath.modelfile.compiled import Components, Document, Trace, compile_model, thread_count
+from offpath.model import Model
+from offpath.modelfile.binding import Components
+from offpath.modelfile.compiled import CompiledModel, checked_rate, thread_count
+from offpath.modelfile.document import untyped
 from offpath.modelfile.progress import Advance, progress_bar
-from offpath.modelfile.sections import EngineSettings
-from offpath.pipeline.loading import PipelineSource, load_pipeline
+from offpath.modelfile.sections import (
+    ClassifierEntry,
+    EngineSettings,
+    PluginUse,
+    Sections,
+    SetAside,
+    Threshold,
+)
+from offpath.modelfile.trace import Trace
+from offpath.pipeline.loading import PipelineLike, load_pipeline
 from offpath.pipeline.schema import Pipeline
 from offpath.plugins.registry import Registry
 from offpath.tracks import Tracks
@@ -38,7 +48,7 @@ POINTS_FOR_PREPROCESSORS = 1_000_000
 
 def fit(
     tracks: Tracks | Any,
-    pipeline: PipelineSource = "default",
+    pipeline: PipelineLike = "default",
     *,
     false_alarm_rate: float | None = None,
     seed: int = 0,
@@ -64,7 +74,7 @@ def fit(
         raise InputError(f"the seed is {seed}, but it must lie from 0 to {2**32 - 1}.")
     if not isinstance(tracks, Tracks):
         tracks = read_tracks(tracks, settings=pipeline.input, registry=registry)
-    tracks = tracks.under(_settings(tracks.settings, pipeline.input))
+    tracks = _brought_into_line(tracks, pipeline.input)
     moving = np.count_nonzero(tracks.t[tracks.offsets[1:] - 1] > tracks.t[tracks.offsets[:-1]])
     if moving < LEAST_TRACKS:
         raise InputError(
@@ -82,15 +92,11 @@ class _Fitting:
     ) -> None:
         self.tracks, self.pipeline, self.registry = tracks, pipeline, registry
         self.seed, self.jobs = seed, jobs
-        self.settings = _settings(tracks.settings, pipeline.input)
-        self.frame = learn_frame(tracks, self.settings, pipeline)
-        self.base: Document = {
-            "frame": vars(self.frame),
-            "engine": asdict(EngineSettings()),
-            "object_classes": sorted(set(tracks.attributes.get("object_class", ())) - {""}),
-            "preprocessors": [],
-            "detectors": [],
-        }
+        self.frame = learn_frame(tracks, pipeline)
+        object_classes = tuple(sorted(set(tracks.attributes.get("object_class", ())) - {""}))
+        self.base = Sections(
+            __version__, tracks.settings, self.frame, EngineSettings(), object_classes
+        )
         self.components: Components = {
             **{("preprocessor", name): step for name, step in pipeline.preprocess.items()},
             **{("detector", name): detector for name, detector in pipeline.detectors.items()},
@@ -104,7 +110,8 @@ class _Fitting:
         sample = self.tracks[:: 1 + len(self.tracks.t) // POINTS_FOR_PREPROCESSORS]
         for name, step in pipeline.preprocess.items():
             learned = call(step, dict, step.fit, self._training(sample, every_point=True))
-            self.base["preprocessors"].append(entry(name, step, learned, self.registry))
+            steps = *self.base.preprocessors, entry(name, step, learned, self.registry)
+            self.base = replace(self.base, preprocessors=steps)
         data = self._training(self.tracks)
         parts = fit_parts(pipeline, data, self.registry)
 
@@ -114,7 +121,7 @@ class _Fitting:
             fusion, scores = calibrate(held_out, pipeline.alerts.power)
             check = check_forwards(held_out, self.tracks, pipeline.alerts, data.rng())
             rate = pipeline.alerts.false_alarm_rate
-            alerts = {"false_alarm_rate": rate, "fitted_rate": rate, "quiet": pipeline.alerts.quiet}
+            alerts = Threshold(rate, rate, pipeline.alerts.quiet)
             if len(scores) + 1 < 1 / rate:
                 message = (
                     f"{len(scores)} tracks are too few to measure a false-alarm rate of "
@@ -128,39 +135,34 @@ class _Fitting:
         places = learn_places(data.paths, regions, self.frame, pipeline.zones) if regions else None
         origins = (self.registry.origin(type(component)) for component in pipeline.components())
         plugins = {
-            (o.cls.role, o.cls.name, o.package, o.version)
+            PluginUse(o.cls.role, o.cls.name, o.package, o.version)
             for o in origins
             if o.package != "offpath"
         }
-        document = {
-            **self.base,
-            "offpath": __version__,
-            "input": asdict(self.settings),
-            "pipeline": pipeline.describe(),
-            "plugins": [
-                dict(zip(("role", "use", "package", "version"), p, strict=True))
-                for p in sorted(plugins)
-            ],
-            "detectors": parts.detectors,
-            "fusion": fusion,
-            "alerts": alerts,
-            "classifier": self._classifier(parts.data, labels),
-            "zones": {name: np.array(polygon) for name, polygon in pipeline.zones.items()},
-            "places": places,
-            "training": summarise(self.tracks, parts, places, labels, check)
-            | {"set_aside": set_aside},
-        }
-        return Model(document, self.components)
+        sections = replace(
+            self.base,
+            detectors=parts.detectors,
+            classifier=self._classifier(parts.data, labels),
+            fusion=fusion,
+            alerts=alerts,
+            zones={name: np.array(polygon) for name, polygon in pipeline.zones.items()},
+            places=places,
+            pipeline=pipeline.describe(),
+            plugins=tuple(sorted(plugins)),
+            training=summarise(self.tracks, parts, places, labels, check, set_aside),
+        )
+        return Model(untyped(sections), self.components)
+
+    def _compile(self, sections: Sections) -> _core.Model:
+        return CompiledModel(untyped(sections), self.components).core
 
     def _training(self, tracks: Tracks, every_point: bool = False) -> Training:
-        trace = Trace.record(
-            compile_model(self.base, self.components), tracks, self.jobs, every_point
-        )
+        trace = Trace.record(self._compile(self.base), tracks, self.jobs, every_point)
         return Training(trace.paths(), self.frame, self.seed, self.jobs)
 
     def _vet(
         self, data: Training, parts: Parts, advance: Advance
-    ) -> tuple[Parts, HeldOut, Document | None]:
+    ) -> tuple[Parts, HeldOut, SetAside | None]:
         """Detectors that did not learn from strays, the peaks to calibrate on, and the strays."""
         alerts = self.pipeline.alerts
         held_out = self._hold_out(data, parts, lambda done: advance("Calibrating", 0.3 + done / 4))
@@ -183,13 +185,9 @@ class _Fitting:
         held_out = self._hold_out(data, parts, lambda done: advance("Calibrating", 0.55 + done / 4))
         held_out = held_out.without(highest_scoring(held_out, alerts.contamination, alerts.power))
         listed = strays[:MOST_LISTED]
-        channels = [name for detector in parts.detectors for name in detector["channels"]]
-        set_aside = {
-            "count": len(strays),
-            "ids": self.tracks.ids[listed].tolist(),
-            "channels": [channels[c] for c in loudest_channels(everyone, listed)],
-        }
-        return parts, held_out, set_aside
+        channels = [name for detector in parts.detectors for name in detector.channels]
+        loudest = tuple(channels[c] for c in loudest_channels(everyone, listed))
+        return parts, held_out, SetAside(len(strays), tuple(self.tracks.ids[listed]), loudest)
 
     def _hold_out(self, data: Training, whole: Parts, advance: Callable[[float], None]) -> HeldOut:
         alerts = self.pipeline.alerts
@@ -204,7 +202,7 @@ class _Fitting:
         return HeldOut.join(scored)
 
     def _peaks(self, parts: Parts, chosen: Flags) -> HeldOut:
-        core = compile_model({**self.base, "detectors": parts.detectors}, self.components)
+        core = self._compile(replace(self.base, detectors=parts.detectors))
         owner, highest = _core.peaks(core, self.tracks[chosen], self.jobs)
         return HeldOut(np.flatnonzero(chosen)[owner], highest.reshape(len(owner), -1))
 
@@ -227,7 +225,7 @@ class _Fitting:
             )
         return []
 
-    def _classifier(self, data: Training, classes: list[str]) -> Document | None:
+    def _classifier(self, data: Training, classes: list[str]) -> ClassifierEntry | None:
         if not (classes and (classifier := self.pipeline.classifier)):
             return None
         codes = {name: code for code, name in enumerate(classes)}
@@ -236,13 +234,18 @@ class _Fitting:
         ]
         labelled = replace(data, paths=data.paths[labels >= 0], itineraries=None)
         learned = call(classifier, dict, classifier.fit, labelled, labels[labels >= 0], classes)
-        return {**entry("classifier", classifier, learned, self.registry), "classes": classes}
+        common = entry("classifier", classifier, learned, self.registry)
+        return ClassifierEntry(**vars(common), classes=tuple(classes))
 
 
-def _settings(read_with: InputSettings, asked: InputSettings) -> InputSettings:
-    """The pipeline fills in what reading left at its default."""
-    default = InputSettings()
+def _brought_into_line(tracks: Tracks, asked: InputSettings) -> Tracks:
+    """With the settings that the model will keep: `asked` fills in what reading left unset."""
+    read_with, default = tracks.settings, InputSettings()
     unset = (
         f.name for f in fields(default) if getattr(read_with, f.name) == getattr(default, f.name)
     )
-    return replace(read_with, **{name: getattr(asked, name) for name in unset})
+    settings = replace(read_with, **{name: getattr(asked, name) for name in unset})
+    tracks = tracks.under(settings)
+    if tracks.settings != read_with:  # frame numbers have become seconds, or the reverse
+        settings = replace(settings, fps=tracks.settings.fps, time_unit=tracks.settings.time_unit)
+    return replace(tracks, settings=settings)

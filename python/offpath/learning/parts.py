@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,7 +15,7 @@ from offpath.geometry.itineraries import Itineraries
 from offpath.geometry.landmarks import Landmarks
 from offpath.geometry.regions import Mixture, Regions, Role
 from offpath.geometry.transition_table import TransitionTable
-from offpath.modelfile.compiled import Document
+from offpath.modelfile.sections import ComponentEntry, DetectorEntry, Wording
 from offpath.pipeline.schema import Pipeline
 from offpath.plugins.blame import failure, own_line
 from offpath.plugins.registry import Registry
@@ -30,7 +30,7 @@ class Parts:
     data: Training
     """With its regions and transitions."""
     mixtures: dict[Role, Mixture]
-    detectors: list[Document]
+    detectors: tuple[DetectorEntry, ...]
 
 
 def fit_parts(
@@ -59,30 +59,28 @@ def fit_parts(
 
     detectors = []
     for index, (name, detector) in enumerate(pipeline.detectors.items()):
-        earlier = whole.detectors[index]["learned"] if whole else {}
+        earlier = dict(whole.detectors[index].learned) if whole else {}
         learned = call(detector, dict, detector.fit, replace(data, whole=earlier))
         with blaming(detector):
-            findings = [asdict(finding) for finding in detector.findings_for(learned)]
-        channels = [f"{name}.{channel}" for channel in detector.channels] or [name]
-        detectors.append(
-            {**entry(name, detector, learned, registry), "channels": channels, "findings": findings}
-        )
-    return Parts(data, mixtures, detectors)
+            findings = tuple(Wording(f.kind, f.reason) for f in detector.findings_for(learned))
+        channels = tuple(f"{name}.{channel}" for channel in detector.channels) or (name,)
+        common = entry(name, detector, learned, registry)
+        detectors.append(DetectorEntry(**vars(common), channels=channels, findings=findings))
+    return Parts(data, mixtures, tuple(detectors))
 
 
-def entry(name: str, component: Running, learned: Learned, registry: Registry) -> Document:
-    """A component that runs, as the model keeps it."""
+def entry(name: str, component: Running, learned: Learned, registry: Registry) -> ComponentEntry:
     origin, parameters = registry.origin(type(component)), component.describe()
-    return {
-        "name": name,
-        "use": parameters.pop("use"),
-        "runtime": component.runtime,
-        "context": "context" in getattr(component, "needs", ()),
-        "package": origin.package,
-        "version": origin.version,
-        "parameters": parameters,
-        "learned": learned,
-    }
+    return ComponentEntry(
+        name=name,
+        use=parameters.pop("use"),
+        runtime=component.runtime,
+        context="context" in getattr(component, "needs", ()),
+        package=origin.package,
+        version=origin.version,
+        parameters=parameters,
+        learned=learned,
+    )
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from offpath.arrays import Floats, Ints
 from offpath.geometry.frame import CELL_SPAN, CoordinateFrame
 from offpath.geometry.paths import Paths
 from offpath.geometry.regions import Regions, Role
-from offpath.modelfile.compiled import Document
+from offpath.modelfile.sections import Outline, Places
 
 CELLS = 12
 WITHIN_SIGMAS = 3.5  # holds 99.8% of a region's points
@@ -22,7 +22,7 @@ NOUNS = {Role.ENTRY: "entrance", Role.TURN: "corner", Role.EXIT: "exit", Role.ST
 
 def learn_places(
     paths: Paths, regions: Regions, frame: CoordinateFrame, zones: Mapping[str, ArrayLike]
-) -> Document:
+) -> Places:
     polygons = [frame.to_scene(polygon) for polygon in zones.values()]
     names, place_of_region = list(zones), np.full(len(regions), -1, np.int32)
     for zone, polygon in reversed(list(enumerate(polygons))):
@@ -36,16 +36,21 @@ def learn_places(
                 name = f"{plain} {uses[plain] + 1}"
             place_of_region[region] = len(names)
             names.append(name)
-    return {
-        "regions": vars(regions),
-        "names": names,
-        "phrases": [_phrase(name) for name in names],
-        "zones": [{"polygon": polygon} for polygon in polygons],
-        "place_of_region": place_of_region,
-        "within_sigmas": WITHIN_SIGMAS,
-        "least_reach": LEAST_REACH,
-        **_exit_odds(paths, regions),
-    }
+    exits = regions.of(Role.EXIT)
+    exit_given_entry, exit_given_cell = _exit_odds(paths, regions, exits)
+    return Places(
+        regions=regions,
+        names=tuple(names),
+        phrases=tuple(map(_phrase, names)),
+        zones=tuple(map(Outline, polygons)),
+        place_of_region=place_of_region,
+        within_sigmas=WITHIN_SIGMAS,
+        least_reach=LEAST_REACH,
+        exits=exits.astype(np.int32),
+        exit_given_entry=exit_given_entry,
+        cells=CELLS,
+        exit_given_cell=exit_given_cell,
+    )
 
 
 def _side(regions: Regions, region: int, frame: CoordinateFrame) -> str:
@@ -62,9 +67,8 @@ def _phrase(name: str) -> str:
     return name if bare else f"the {name}"
 
 
-def _exit_odds(paths: Paths, regions: Regions) -> Document:
+def _exit_odds(paths: Paths, regions: Regions, exits: Ints) -> tuple[Floats, Floats]:
     """Naive Bayes: a track's entry, its cell, and a von Mises heading for each cell and exit."""
-    exits = regions.of(Role.EXIT)
     taken: Ints = np.searchsorted(exits, regions.likeliest(paths.last["xy"], Role.EXIT))
     entered = regions.likeliest(paths.xy[paths.offsets[:-1]], Role.ENTRY)
     prior = (np.bincount(taken, minlength=len(exits)) + 1) / (len(paths) + len(exits))
@@ -88,11 +92,5 @@ def _exit_odds(paths: Paths, regions: Regions) -> Document:
         1 - agreement
     )  # Banerjee's estimate of concentration, over its length
     odds = np.log(travelled) - np.log(np.i0(gain * np.sqrt(np.sum(heading**2, axis=-1))))
-    return {
-        "exits": exits.astype(np.int32),
-        "exit_given_entry": np.log(by_entry / prior).astype(np.float32),
-        "cells": CELLS,
-        "exit_given_cell": np.concatenate(
-            [odds[..., None], gain[..., None] * heading], axis=-1, dtype=np.float32
-        ),
-    }
+    by_cell = np.concatenate([odds[..., None], gain[..., None] * heading], -1, dtype=np.float32)
+    return np.log(by_entry / prior).astype(np.float32), by_cell

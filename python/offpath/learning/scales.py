@@ -16,8 +16,8 @@ SAMPLE = 500_000  # points
 FINEST_TICK = EngineSettings.most_catch_up  # ticks to a step
 
 
-def learn_frame(tracks: Tracks, settings: InputSettings, pipeline: Pipeline) -> CoordinateFrame:
-    xy = tracks.xy[:: 1 + len(tracks.xy) // SAMPLE]
+def learn_frame(tracks: Tracks, pipeline: Pipeline) -> CoordinateFrame:
+    settings, xy = tracks.settings, tracks.xy[:: 1 + len(tracks.xy) // SAMPLE]
     homography = ground_matrix(settings, xy)
     low, high = np.quantile(_core.project(homography, xy), [0.002, 0.998], axis=0)
     scale = float(np.max(high - low)) or 1.0

@@ -8,11 +8,10 @@ from scipy.spatial.distance import cdist
 from offpath.arrays import Floats, Ints
 from offpath.evaluation.rate_check import check_rates
 from offpath.geometry.paths import Paths
-from offpath.geometry.regions import Regions, Role
-from offpath.learning.calibration import HeldOut, calibrate
+from offpath.geometry.regions import Role
+from offpath.learning.calibration import HeldOut, calibrate, fuser
 from offpath.learning.parts import Parts
-from offpath.modelfile.compiled import Document
-from offpath.modelfile.packing import to_core
+from offpath.modelfile.sections import Places, RateCheck, Routes, SetAside, TrainingSummary
 from offpath.pipeline.schema import Alerts
 from offpath.tracks import Tracks
 
@@ -25,34 +24,34 @@ LEAST_ON_ROUTE = 3  # paths
 def summarise(
     tracks: Tracks,
     parts: Parts,
-    places: Document | None,
+    places: Places | None,
     classes: Sequence[str],
-    check: Document | None,
-) -> Document:
+    check: RateCheck | None,
+    set_aside: SetAside | None,
+) -> TrainingSummary:
     paths = parts.data.paths
     chosen = paths[parts.data.rng().permutation(len(paths))[:PATHS_FOR_ROUTES]]
     shapes = _shapes(chosen)
     codes = {name: code for code, name in enumerate(classes)}
     labels = tracks.attributes["label"][chosen.track[:SAMPLE_PATHS]] if classes else ()
-    return {
-        "tracks": len(tracks),
-        "points": len(tracks.t),
-        "span": float(np.ptp(tracks.t)),
-        "seed": parts.data.seed,
-        "held_out": check["calibrated_on"] + check["tracks"] if check else 0,
-        "rate_check": check,
-        "selections": [
-            mixture.selection for mixture in parts.mixtures.values() if mixture.selection
-        ],
-        "routes": places and _routes(shapes, places),
-        "sample": shapes[:SAMPLE_PATHS].astype(np.float16),
-        "sample_classes": np.array([codes.get(label, -1) for label in labels], np.int16),
-    }
+    return TrainingSummary(
+        tracks=len(tracks),
+        points=len(tracks.t),
+        span=float(np.ptp(tracks.t)),
+        seed=parts.data.seed,
+        held_out=check.calibrated_on + check.tracks if check else 0,
+        rate_check=check,
+        selections=tuple(m.selection for m in parts.mixtures.values() if m.selection),
+        routes=_routes(shapes, places) if places else None,
+        sample=shapes[:SAMPLE_PATHS].astype(np.float16),
+        sample_classes=np.array([codes.get(label, -1) for label in labels], np.int16),
+        set_aside=set_aside,
+    )
 
 
 def check_forwards(
     held_out: HeldOut, tracks: Tracks, alerts: Alerts, rng: np.random.Generator
-) -> Document:
+) -> RateCheck:
     """Calibrates on the earlier half of the held-out tracks, and counts alerts in the later half.
 
     Two random halves would agree by construction. These part ways if the scene drifts.
@@ -62,7 +61,7 @@ def check_forwards(
     is_early = np.isin(held_out.track, in_order[: len(held) // 2])
     early, late = (HeldOut(held_out.track[m], held_out.peaks[m]) for m in (is_early, ~is_early))
     fusion, scores = calibrate(early, alerts.power)
-    file = to_core({"fusion": fusion})
+    file = fuser(fusion)
     p_values = file.p_values(late.worst(file.fuse(late.peaks)))
     return check_rates(p_values, len(scores), alerts.false_alarm_rate)
 
@@ -76,9 +75,9 @@ def _shapes(paths: Paths) -> Floats:
     return np.stack([np.interp(stations, along, axis) for axis in xy.T], axis=-1)
 
 
-def _routes(shapes: Floats, places: Document) -> Document:
+def _routes(shapes: Floats, places: Places) -> Routes:
     """The busiest ways between two places, each with its share of all paths."""
-    regions, place_of = Regions(**places["regions"]), places["place_of_region"]
+    regions, place_of = places.regions, places.place_of_region
     ends = np.column_stack(
         [
             place_of[regions.likeliest(shapes[:, 0], Role.ENTRY)],
@@ -94,11 +93,11 @@ def _routes(shapes: Floats, places: Document) -> Document:
     ]
     ways = sorted(ways, key=len, reverse=True)[:MOST_ROUTES]
     middles = [shapes[members].mean(axis=0) for members in ways]
-    return {
-        "places": ends[[members[0] for members in ways]],
-        "shares": np.array([len(members) / len(shapes) for members in ways], np.float32),
-        "paths": np.array(middles, np.float16).reshape(-1, SHAPE_POINTS, 2),
-    }
+    return Routes(
+        places=ends[[members[0] for members in ways]],
+        shares=np.array([len(members) / len(shapes) for members in ways], np.float32),
+        paths=np.array(middles, np.float16).reshape(-1, SHAPE_POINTS, 2),
+    )
 
 
 def _ways(shapes: Floats, members: Ints) -> Iterator[Ints]:

@@ -5,7 +5,6 @@ from collections import Counter
 
 from offpath import _core
 from offpath.arrays import Floats
-from offpath.geometry.mismatch import StreamSample
 from offpath.io.settings import FRAME_RATE_UNUSED
 from offpath.live.batch import Batch
 from offpath.live.plan import Scene
@@ -13,6 +12,7 @@ from offpath.live.recording import Tape
 from offpath.live.reloading import differ_only_in_threshold
 from offpath.live.troubles import Troubles, log
 from offpath.model import Model
+from offpath.modelfile.mismatch import StreamSample
 
 BACKSTOP = 300.0  # seconds, where the source says when tracks end
 FAULT = b'{"event":"fault"'

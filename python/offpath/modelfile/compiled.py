@@ -1,40 +1,105 @@
-"""A model's document handed to the C++ core, and tracks run through it."""
+"""A model's document, loaded by the C++ core: what reports, searches and `Model` stand on."""
 
 import os
-import warnings
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from offpath import _core
-from offpath.arrays import Floats, Ints, Records, offsets_of
-from offpath.errors import InputError, OffpathWarning, PluginError
-from offpath.geometry.paths import TICK, Paths
-from offpath.modelfile.packing import to_core
+from offpath.errors import InputError, ModelError
+from offpath.geometry.regions import Regions
+from offpath.io.settings import InputSettings
+from offpath.modelfile.binding import Components, bind_model, running_file
+from offpath.modelfile.document import Document, frozen, typed
+from offpath.modelfile.mismatch import warn_of_mismatch
+from offpath.modelfile.progress import progress_bar
+from offpath.modelfile.sections import Sections, TrainingSummary
+from offpath.modelfile.trace import Trace
+from offpath.results import Results
 from offpath.tracks import Tracks
 
-if TYPE_CHECKING:
-    from offpath.components.bridge import Running
-    from offpath.plugins.registry import Registry
+POINTS_AT_ONCE = 4_000_000  # between updates of the progress bar, and chances to interrupt
 
-Document: TypeAlias = dict[str, Any]
-Components: TypeAlias = "Mapping[tuple[str, str], Running]"
-"""A model's plugins that are needed to run it, by role and name."""
 
-RUNNING = (
-    "input",
-    "frame",
-    "engine",
-    "object_classes",
-    "preprocessors",
-    "detectors",
-    "classifier",
-    "places",
-    "fusion",
-    "alerts",
-)
+class CompiledModel:
+    def __init__(
+        self, document: Document, components: Components, file: _core.ModelFile | None = None
+    ) -> None:
+        """`file` saves packing a document that has just been read from it."""
+        self.document: Document = frozen(dict(document))
+        """All that was learned, as docs/model-file.md describes it. It is read-only."""
+        self.sections: Sections = typed(Sections, self.document)
+        """The same, as attributes."""
+        self.frame = self.sections.frame
+        self.core = bind_model(file or running_file(document), self.sections, components)
+        self._components = components
+
+    @property
+    def settings(self) -> InputSettings:
+        """How the training tracks were read, which is how new files will be."""
+        return self.sections.input
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.sections.classifier.classes) if self.sections.classifier else []
+
+    @property
+    def channels(self) -> list[str]:
+        """The names of the columns of `Trace.evidence`."""
+        return [name for entry in self.sections.detectors for name in entry.channels]
+
+    @property
+    def regions(self) -> Regions | None:
+        return self.sections.places.regions if self.sections.places else None
+
+    @property
+    def false_alarm_rate(self) -> float | None:
+        return self.sections.alerts.false_alarm_rate if self.sections.alerts else None
+
+    @property
+    def training(self) -> TrainingSummary:
+        """A model runs without this, but cannot be described or drawn."""
+        if self.sections.training is None:
+            raise ModelError('the model has no "training" section to show. Fit it again.')
+        return self.sections.training
+
+    def score(
+        self,
+        tracks: Tracks,
+        jobs: int | None = None,
+        *,
+        false_alarm_rate: float | None = None,
+        progress: bool = False,
+    ) -> Results:
+        """One row for each track, in their order. `jobs` threads are used, or else every core.
+
+        As in a file, other classes of object than the model was fitted on are left out.
+        """
+        tracks = self._as_tracks(tracks)
+        warn_of_mismatch(self.frame, tracks)
+        rate, threads = rate_or_zero(false_alarm_rate), thread_count(jobs)
+        marks = np.arange(0, len(tracks.t) + POINTS_AT_ONCE, POINTS_AT_ONCE)[1:-1]
+        cuts = np.unique(np.searchsorted(tracks.offsets[:-1], marks)).tolist()
+        parts = []
+        with progress_bar(progress and bool(cuts)) as advance:
+            for first, last in zip([0, *cuts], [*cuts, len(tracks)], strict=True):
+                advance("Scoring", first / max(len(tracks), 1))
+                part = tracks[first:last] if cuts else tracks
+                parts.append(
+                    Results({"track_id": part.ids, **_core.score(self.core, part, rate, threads)})
+                )
+        return Results.join(parts)
+
+    def trace(self, tracks: Tracks, jobs: int | None = None) -> Trace:
+        """The evidence of every detector at every tick."""
+        return Trace.record(self.core, self._as_tracks(tracks), thread_count(jobs))
+
+    def _as_tracks(self, given: Any) -> Tracks:
+        if isinstance(given, Tracks):
+            return given.under(self.settings)
+        from offpath.io import read_tracks
+
+        return read_tracks(given, settings=self.settings)
 
 
 def thread_count(jobs: int | None) -> int:
@@ -50,91 +115,15 @@ def thread_count(jobs: int | None) -> int:
     return jobs
 
 
-def entries(document: Document) -> Iterator[tuple[str, Document]]:
-    """The components that run, each with its role."""
-    yield from (("preprocessor", entry) for entry in document["preprocessors"])
-    yield from (("detector", entry) for entry in document["detectors"])
-    if document.get("classifier"):
-        yield "classifier", document["classifier"]
+def checked_rate(rate: float) -> float:
+    if not 0 < rate < 1:
+        raise InputError(
+            f"the false-alarm rate is {rate}, but it is a share between 0 and 1, such as "
+            "0.01 for 1%."
+        )
+    return rate
 
 
-def find_components(document: Document, registry: "Registry | None") -> Components:
-    """Builds a stored model's plugins again. A model of built-ins imports nothing here."""
-    needed = [(role, entry) for role, entry in entries(document) if entry["runtime"] != "builtin"]
-    if not needed:
-        return {}
-    from offpath.pipeline.documents import Document as Settings
-    from offpath.pipeline.validation import validate
-    from offpath.plugins.registry import Registry
-
-    registry, components = registry or Registry(), {}
-    for role, entry in needed:
-        fitted_with = " ".join(filter(None, (entry["package"], entry["version"])))
-        try:
-            found = registry.find(role, entry["use"])
-        except PluginError as error:
-            raise PluginError(
-                f'the model needs "{entry["use"]}" from {fitted_with}: {error}'
-            ) from None
-        if found.version != entry["version"]:
-            message = f'"{entry["use"]}" was fitted with {fitted_with}, not {found.version}.'
-            warnings.warn(message, OffpathWarning, stacklevel=2)
-        settings = Settings(entry["parameters"], f'the model\'s "{entry["name"]}"')
-        components[role, entry["name"]] = validate(found.cls, settings, registry)
-    return components
-
-
-def compile_model(
-    document: Document, components: Components, file: _core.ModelFile | None = None
-) -> _core.Model:
-    """`file` saves packing a document that has just been read from it."""
-    by_name = {(role, entry["name"]): entry for role, entry in entries(document)}
-
-    def bind(role: str, name: str) -> object:
-        from offpath.components import bridge
-
-        if role == "library":
-            return bridge.library_of(components["detector", name])
-        return bridge.bind(components[role, name], by_name[role, name])
-
-    def for_core(value: Any) -> Any:
-        """What a Python component learned stays in Python, so it need not be fit to save."""
-        if isinstance(value, list):
-            return [for_core(item) for item in value]
-        in_python = isinstance(value, Mapping) and value.get("runtime") == "python"
-        return {**value, "learned": None, "parameters": None} if in_python else value
-
-    if file is None:  # the other sections go by name alone, so that an unknown one is refused
-        running = {key: for_core(document[key]) if key in RUNNING else None for key in document}
-        file = to_core(running)
-    return _core.Model(file, bind)
-
-
-@dataclass(frozen=True, eq=False)
-class Trace:
-    """Every tick of some tracks. Piece i has the rows `offsets[i]:offsets[i + 1]`.
-
-    A piece's last row is its last point, less than a tick after the row before.
-    """
-
-    track: Ints
-    """Which of the tracks each piece belongs to."""
-    offsets: Ints
-    ticks: Records
-    t: Floats
-    """The time of the point that brought each tick, which is the time of any alert."""
-    evidence: Floats
-    """Raw, with shape (ticks, channels)."""
-
-    @classmethod
-    def record(
-        cls, core: _core.Model, tracks: Tracks, jobs: int, every_point: bool = False
-    ) -> "Trace":
-        track, lengths, ticks, t, evidence = _core.trace(core, tracks, jobs, every_point)
-        shape = len(t), len(evidence) // max(len(t), 1)
-        return cls(track, offsets_of(lengths), ticks.view(TICK), t, evidence.reshape(shape))
-
-    def paths(self) -> Paths:
-        last = self.offsets[1:] - 1
-        offsets = self.offsets - np.arange(len(self.offsets))
-        return Paths(np.delete(self.ticks, last), offsets, self.ticks[last], self.track)
+def rate_or_zero(rate: float | None) -> float:
+    """The core takes 0 for the model's own rate."""
+    return 0.0 if rate is None else checked_rate(rate)

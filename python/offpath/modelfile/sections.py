@@ -1,6 +1,13 @@
-"""The sections of a model's document, typed and immutable."""
+"""The sections of a model's document, typed and immutable. A field's name is its key there."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from offpath.arrays import Floats, Ints
+from offpath.geometry.frame import CoordinateFrame
+from offpath.geometry.regions import Regions
+from offpath.io.settings import InputSettings
 
 
 @dataclass(frozen=True)
@@ -20,3 +27,172 @@ class EngineSettings:
     """A p-value above this ends an incident, however high the threshold."""
     spread_repeated_times: bool = True
     """Whether a track's points that share a time are spread out, and not dropped as late."""
+
+
+@dataclass(frozen=True, eq=False)
+class ComponentEntry:
+    """A component that runs."""
+
+    name: str
+    use: str
+    runtime: str
+    context: bool
+    """Whether it reads each point's context."""
+    package: str
+    version: str | None
+    parameters: Mapping[str, Any]
+    learned: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A detector's `Finding`, as it is stored."""
+
+    kind: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class DetectorEntry(ComponentEntry):
+    channels: tuple[str, ...]
+    findings: tuple[Wording, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class ClassifierEntry(ComponentEntry):
+    classes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Tail:
+    """The share of normal tracks that reach each value; see cpp/src/monitor/fusion.hpp."""
+
+    values: Floats
+    shares: Floats
+    scale: float
+    decay: int
+
+
+@dataclass(frozen=True, eq=False)
+class Fusion:
+    power: float
+    channels: tuple[Tail, ...]
+    scores: Tail
+
+
+@dataclass(frozen=True)
+class Threshold:
+    false_alarm_rate: float
+    fitted_rate: float
+    """The rate before any verdicts."""
+    quiet: float
+    """Ticks without evidence after which a track may alert again."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    polygon: Floats
+    """In scene units."""
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """See cpp/src/scene/places.hpp."""
+
+    regions: Regions
+    names: tuple[str, ...]
+    """The zones' come first."""
+    phrases: tuple[str, ...]
+    zones: tuple[Outline, ...]
+    place_of_region: Ints
+    within_sigmas: float
+    least_reach: float
+    exits: Ints
+    exit_given_entry: Floats
+    cells: int
+    exit_given_cell: Floats
+
+
+@dataclass(frozen=True, order=True)
+class PluginUse:
+    role: str
+    use: str
+    package: str
+    version: str | None
+
+
+@dataclass(frozen=True)
+class RateCheck:
+    """How many of some normal tracks alert at each rate, and the counts that chance allows."""
+
+    calibrated_on: int
+    tracks: int
+    rates: tuple[float, ...]
+    flagged: tuple[int, ...]
+    least: tuple[int, ...]
+    most: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Routes:
+    """The busiest ways between two places."""
+
+    places: Ints
+    """Shape (routes, 2): where each begins and ends."""
+    shares: Floats
+    paths: Floats
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """The training tracks that were too unusual to learn from."""
+
+    count: int
+    ids: tuple[str, ...]
+    """Of the first few hundred."""
+    channels: tuple[str, ...]
+    """In which each of those stood out."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSummary:
+    tracks: int
+    points: int
+    span: float
+    seed: int
+    held_out: int
+    rate_check: RateCheck | None
+    selections: tuple[Mapping[str, Any], ...]
+    routes: Routes | None
+    sample: Floats
+    """Shape (paths, points, 2), in scene units."""
+    sample_classes: Ints
+    set_aside: SetAside | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sections:
+    """All of a model. docs/model-file.md says what each section holds."""
+
+    offpath: str
+    input: InputSettings
+    frame: CoordinateFrame
+    engine: EngineSettings
+    object_classes: tuple[str, ...]
+    preprocessors: tuple[ComponentEntry, ...] = ()
+    detectors: tuple[DetectorEntry, ...] = ()
+    classifier: ClassifierEntry | None = None
+    fusion: Fusion | None = None
+    alerts: Threshold | None = None
+    zones: Mapping[str, Floats] = field(default_factory=dict)
+    places: Places | None = None
+    pipeline: Mapping[str, Any] | None = None
+    plugins: tuple[PluginUse, ...] = ()
+    training: TrainingSummary | None = None
+
+    def entries(self) -> Iterator[tuple[str, ComponentEntry]]:
+        """The components that run, each with its role."""
+        yield from (("preprocessor", entry) for entry in self.preprocessors)
+        yield from (("detector", entry) for entry in self.detectors)
+        if self.classifier:
+            yield "classifier", self.classifier

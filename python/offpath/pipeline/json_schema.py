@@ -9,8 +9,13 @@ from typing import Any, TypeAlias
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
-from offpath import Classifier, Detector, Preprocessor, SceneLearner, Selector, TransitionModel
 from offpath.components.base import Component
+from offpath.components.classifier import Classifier
+from offpath.components.detector import Detector
+from offpath.components.preprocessor import Preprocessor
+from offpath.components.scene_learner import SceneLearner
+from offpath.components.selector import Selector
+from offpath.components.transition_model import TransitionModel
 from offpath.pipeline.schema import Pipeline
 from offpath.plugins.registry import Registry
 

@@ -6,12 +6,12 @@ from typing import Any, TypeAlias
 
 from offpath.errors import InputError, suggest
 from offpath.io.files import StrPath
-from offpath.pipeline.documents import Document, Keys, read_document
 from offpath.pipeline.schema import Pipeline
 from offpath.pipeline.validation import validate
+from offpath.pipeline.written import Keys, Written, read_written
 from offpath.plugins.registry import Registry
 
-PipelineSource: TypeAlias = StrPath | Mapping[str, Any] | Pipeline
+PipelineLike: TypeAlias = StrPath | Mapping[str, Any] | Pipeline
 
 PRESETS = Path(__file__).parents[1] / "presets"
 NAMED_SECTIONS = ("preprocess", "detectors")
@@ -22,17 +22,17 @@ def presets() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.yaml"))
 
 
-def load_pipeline(source: PipelineSource = "default", registry: Registry | None = None) -> Pipeline:
+def load_pipeline(source: PipelineLike = "default", registry: Registry | None = None) -> Pipeline:
     if isinstance(source, Pipeline):
         return source
     if isinstance(source, Mapping):
-        document = _inherit(Document(dict(source), "the pipeline"), Path(), [])
+        written = _inherit(Written(dict(source), "the pipeline"), Path(), [])
     else:
-        document = _read(str(source), Path(), [], "")
-    return validate(Pipeline, document, registry or Registry())
+        written = _read(str(source), Path(), [], "")
+    return validate(Pipeline, written, registry or Registry())
 
 
-def _read(name: str, folder: Path, children: list[Path], asked_at: str) -> Document:
+def _read(name: str, folder: Path, children: list[Path], asked_at: str) -> Written:
     path = PRESETS / f"{name}.yaml" if name in presets() else folder / name
     if not path.is_file():
         raise InputError(f'{asked_at}no preset or file named "{name}". {suggest(name, presets())}')
@@ -40,21 +40,21 @@ def _read(name: str, folder: Path, children: list[Path], asked_at: str) -> Docum
         raise InputError(
             f'{asked_at}"{name}" extends itself, or over {MOST_PARENTS} files in turn.'
         )
-    return _inherit(read_document(path), path.parent, [*children, path.resolve()])
+    return _inherit(read_written(path), path.parent, [*children, path.resolve()])
 
 
-def _inherit(own: Document, folder: Path, children: list[Path]) -> Document:
-    parent = Document({}, "")
+def _inherit(own: Written, folder: Path, children: list[Path]) -> Written:
+    parent = Written({}, "")
     if (extends := own.data.get("extends")) is not None:
         parent = _read(str(extends), folder, children, f"{own.where(('extends',))}: ")
     data = {key: value for key, value in own.data.items() if key != "extends"}
     for section in NAMED_SECTIONS:
         if isinstance(data.get(section), Mapping):
             data[section] = _with_names(own, section, parent.data.get(section, {}))
-    return Document(_merge(parent.data, data), own.source, {**parent.lines, **own.lines})
+    return Written(_merge(parent.data, data), own.origin, {**parent.lines, **own.lines})
 
 
-def _with_names(own: Document, section: str, inherited: Mapping[str, Any]) -> dict[str, Any]:
+def _with_names(own: Written, section: str, inherited: Mapping[str, Any]) -> dict[str, Any]:
     """Gives each new entry its key as its `use`."""
     entries = {}
     for name, given in own.data[section].items():

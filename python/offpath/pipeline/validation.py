@@ -1,4 +1,4 @@
-"""Checking a document against a schema, and saying in one sentence what is wrong and where."""
+"""Checking a written against a schema, and saying in one sentence what is wrong and where."""
 
 import dataclasses
 from collections.abc import Iterator, Mapping
@@ -9,13 +9,13 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 
 from offpath.components.base import Component
 from offpath.errors import InputError, PluginError, suggest
-from offpath.pipeline.documents import Document, Keys
+from offpath.pipeline.written import Keys, Written
 from offpath.plugins.registry import Registry
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
 
-def validate(schema: type[Schema], document: Document, registry: Registry) -> Schema:
+def validate(schema: type[Schema], written: Written, registry: Registry) -> Schema:
     """Components in the schema are built from the registry, by their `use`."""
     context: dict[str, Any] = {}
 
@@ -31,12 +31,12 @@ def validate(schema: type[Schema], document: Document, registry: Registry) -> Sc
 
     context["build"] = build
     try:
-        return schema.model_validate(document.data, context=context)
+        return schema.model_validate(written.data, context=context)
     except ValidationError as failure:
         errors = failure.errors()
         # A misspelt key is the likeliest cause of a missing one.
         first = next((error for error in errors if _is_unknown_key(error)), errors[0])
-        raise InputError(_explain(first, errors, schema, document, registry)) from None
+        raise InputError(_explain(first, errors, schema, written, registry)) from None
 
 
 def _is_unknown_key(error: ErrorDetails) -> bool:
@@ -47,22 +47,22 @@ def _explain(
     error: ErrorDetails,
     errors: list[ErrorDetails],
     schema: type,
-    document: Document,
+    written: Written,
     registry: Registry,
 ) -> str:
-    keys = tuple(_written(document.data, error["loc"]))
-    where, name = document.where(keys), ".".join(map(str, keys))
+    keys = tuple(_written(written.data, error["loc"]))
+    where, name = written.where(keys), ".".join(map(str, keys))
     if error["type"] == "name":
-        return f"{document.where((*keys, 'use'))}: {error['msg']}"
+        return f"{written.where((*keys, 'use'))}: {error['msg']}"
     if _is_unknown_key(error):
         inside = f" in {'.'.join(map(str, keys[:-1]))}" if keys[:-1] else ""
-        choices = _settings_at(schema, document.data, keys[:-1], registry)
+        choices = _settings_at(schema, written.data, keys[:-1], registry)
         return f'{where}: no setting named "{keys[-1]}"{inside}. {suggest(keys[-1], choices)}'
     if error["type"] == "missing":
         return f'{where}: {name or "the file"} needs "{error["loc"][-1]}".'
     if error["type"] in ("value_error", "use"):
         return f"{where}: {name + ': ' if name else ''}{error['msg'].removeprefix('Value error, ')}"
-    siblings = (e for e in errors if tuple(_written(document.data, e["loc"])) == keys)
+    siblings = (e for e in errors if tuple(_written(written.data, e["loc"])) == keys)
     wanted = ", or ".join(dict.fromkeys(e["msg"].removeprefix("Input ") for e in siblings))
     return f"{where}: {name} is {error['input']!r:.60}, but {wanted[0].lower()}{wanted[1:]}."
 

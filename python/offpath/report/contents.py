@@ -8,14 +8,14 @@ import base64
 import io
 import math
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from offpath import __version__, _core
 from offpath.arrays import Floats
-from offpath.geometry.mismatch import mismatch
-from offpath.modelfile.compiled import Document
+from offpath.modelfile.compiled import CompiledModel
+from offpath.modelfile.mismatch import mismatch
 from offpath.report.checks import model_checks, truth_checks
 from offpath.report.drawing import Drawing
 from offpath.report.incidents import Incident, Incidents
@@ -23,31 +23,28 @@ from offpath.report.overview import overview
 from offpath.report.view import View
 from offpath.tracks import Tracks
 
-if TYPE_CHECKING:
-    from offpath.model import Model
-
 WIDTH = 10_000
 THRESHOLD = 100  # scores are whole numbers, on a scale that puts the threshold here
 TIME_BINS = 96
 
 
-def contents(drawing: Drawing, tracks: Tracks | None, max_alerts: int, jobs: int) -> Document:
+def contents(drawing: Drawing, tracks: Tracks | None, max_alerts: int, jobs: int) -> dict[str, Any]:
     model = drawing.model
-    document: Document = {
+    shown: dict[str, Any] = {
         "version": __version__,
         "facts": overview(model),
         "rate": model.false_alarm_rate,
         "threshold": THRESHOLD,
-        "trained_on": model.document["training"]["tracks"],
-        "held_out": model.document["training"]["held_out"],
+        "trained_on": model.training.tracks,
+        "held_out": model.training.held_out,
         "time_unit": model.frame.time_unit,
         "distance_unit": model.frame.distance_unit,
         "detectors": [
             {
-                "name": entry["name"],
-                "channels": [name.removeprefix(f"{entry['name']}.") for name in entry["channels"]],
+                "name": entry.name,
+                "channels": [name.removeprefix(f"{entry.name}.") for name in entry.channels],
             }
-            for entry in model.document["detectors"]
+            for entry in model.sections.detectors
         ],
         "scene": _scene(drawing),
         "activities": [_activity(drawing, label) for label in model.classes],
@@ -56,19 +53,19 @@ def contents(drawing: Drawing, tracks: Tracks | None, max_alerts: int, jobs: int
     }
     if tracks is not None:
         results = model.score(tracks, jobs)
-        document["checks"] |= truth_checks(model, tracks, results)
+        shown["checks"] |= truth_checks(model, tracks, results)
         said = Counter(results["label"].tolist())
-        for activity in document["activities"]:
+        for activity in shown["activities"]:
             activity["watched"] = said[activity["label"]]
         incidents = Incidents(model, tracks[results["unusual"]], jobs)
-        document["watched"] = _watched(model, tracks, incidents) | {
+        shown["watched"] = _watched(model, tracks, incidents) | {
             "unusual": int(np.count_nonzero(results["unusual"])),
             "incidents": [_incident(i, drawing) for i in incidents.worst(max_alerts)],
         }
-    return document
+    return shown
 
 
-def _scene(drawing: Drawing) -> Document:
+def _scene(drawing: Drawing) -> dict[str, Any]:
     view = drawing.view
     return {
         "width": WIDTH,
@@ -81,7 +78,7 @@ def _scene(drawing: Drawing) -> Document:
     }
 
 
-def _activity(drawing: Drawing, label: str) -> Document:
+def _activity(drawing: Drawing, label: str) -> dict[str, Any]:
     return {
         "label": label,
         "tracks": drawing.tracks_of(label),
@@ -92,7 +89,7 @@ def _activity(drawing: Drawing, label: str) -> Document:
     }
 
 
-def _watched(model: "Model", tracks: Tracks, incidents: Incidents) -> Document:
+def _watched(model: CompiledModel, tracks: Tracks, incidents: Incidents) -> dict[str, Any]:
     span = (float(tracks.t.min()), float(tracks.t.max())) if len(tracks.t) else (0.0, 0.0)
     bins = np.linspace(*span, TIME_BINS + 1)
     return {
@@ -105,7 +102,7 @@ def _watched(model: "Model", tracks: Tracks, incidents: Incidents) -> Document:
     }
 
 
-def _incident(incident: Incident, drawing: Drawing) -> Document:
+def _incident(incident: Incident, drawing: Drawing) -> dict[str, Any]:
     summary, view = incident.summary, drawing.view
     start = summary["start_t"]
     decimals = 2 - math.floor(math.log10(view.frame.step))

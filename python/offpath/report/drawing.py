@@ -3,19 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from offpath import _core
 from offpath.arrays import Floats
+from offpath.classifiers.activities import read_activities
 from offpath.errors import InputError
 from offpath.geometry.regions import Role
 from offpath.io.files import StrPath
+from offpath.modelfile.compiled import CompiledModel
 from offpath.report.view import View
-
-if TYPE_CHECKING:
-    from offpath.model import Model
 
 SIGMAS = 2  # a region's outline holds 86% of its points
 DENSE, FAINTEST = 8, 0.2  # a share of the points for each square scene unit; a strength
@@ -54,45 +53,45 @@ class Field(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
-    model: "Model"
+    model: CompiledModel
     view: View
 
     @classmethod
     def of(
-        cls, model: "Model", image: StrPath | None, image_extent: Sequence[float] | None
+        cls, model: CompiledModel, image: StrPath | None, image_extent: Sequence[float] | None
     ) -> "Drawing":
-        usual = model.document["training"]["sample"].reshape(-1, 2).astype(float)
+        usual = model.training.sample.reshape(-1, 2).astype(float)
         if image is not None:
             return cls(model, View.through(model.frame, usual, image, image_extent))
         if image_extent is not None:
             raise InputError("an image's extent was given, but no image.")
-        zones = (model.frame.to_scene(polygon) for polygon in model.document["zones"].values())
+        zones = (model.frame.to_scene(polygon) for polygon in model.sections.zones.values())
         shown = np.concatenate([np.quantile(usual, [0.001, 0.999], axis=0), *zones])
         return cls(model, View.from_above(model.frame, shown.clip(-FARTHEST, FARTHEST)))
 
     @cached_property
     def tracks(self) -> Floats:
         """A sample of the training tracks, shape (tracks, points, 2)."""
-        return self.view.of_scene(self.model.document["training"]["sample"])
+        return self.view.of_scene(self.model.training.sample)
 
     def tracks_of(self, label: str) -> Sequence[int]:
         """Which of `tracks` have that label."""
-        codes = self.model.document["training"]["sample_classes"]
+        codes = self.model.training.sample_classes
         return np.flatnonzero(codes == self.model.classes.index(label)).tolist()
 
     def areas(self) -> Iterator[Area]:
         """Zones, then each role's regions, the busiest first."""
-        for name, polygon in self.model.document["zones"].items():
+        for name, polygon in self.model.sections.zones.items():
             yield Area(name, "zone", None, 1, self.view.of_input(polygon))
-        if (regions := self.model.regions) is None:
+        if (places := self.model.sections.places) is None:
             return
-        places = self.model.document["places"]
+        regions = places.regions
         sizes = np.pi * SIGMAS**2 * np.sqrt(np.linalg.det(regions.covariances.astype(float)))
         strengths = np.clip(regions.weights / sizes / DENSE, FAINTEST, 1)
         for role in (Role.ENTRY, Role.EXIT, Role.STOP, Role.TURN):
             for region in sorted(regions.of(role), key=lambda index: -regions.weights[index]):
                 yield Area(
-                    places["names"][places["place_of_region"][region]],
+                    places.names[places.place_of_region[region]],
                     role.name.lower(),
                     float(regions.weights[region]),
                     float(strengths[region]),
@@ -101,17 +100,15 @@ class Drawing:
 
     def routes(self) -> Iterator[Route]:
         """The busiest first."""
-        if not (routes := self.model.document["training"]["routes"]):
+        routes, places = self.model.training.routes, self.model.sections.places
+        if not (routes and places):
             return
-        names = self.model.document["places"]["names"]
-        paths = routes["paths"].astype(float)
-        for (start, end), share, path in zip(
-            routes["places"], routes["shares"], paths, strict=True
-        ):
+        names, paths = places.names, routes.paths.astype(float)
+        for (start, end), share, path in zip(routes.places, routes.shares, paths, strict=True):
             ends, points = (names[start], names[end]), self.model.frame.to_input(path)
             via = [
                 name
-                for name, polygon in self.model.document["zones"].items()
+                for name, polygon in self.model.sections.zones.items()
                 if name not in ends and _core.inside(polygon, points).any()
             ]
             yield Route(*ends, via, float(share), self.view.of_scene(path))
@@ -121,13 +118,13 @@ class Drawing:
 
         Elsewhere a field is a smooth guess. A plugin's classifier has none.
         """
-        if (activity := self.model.activities.get(label)) is None:
+        if (activity := read_activities(self.model).get(label)) is None:
             return []
         grid, frame = activity.fields.grid, self.model.frame
         spacing = float(np.max(grid.box[2:] - grid.box[:2])) / ARROWS_ACROSS
         axes = (np.arange(grid.box[i] + spacing / 2, grid.box[i + 2], spacing) for i in (0, 1))
         spots = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
-        own = self.model.document["training"]["sample"][self.tracks_of(label)].reshape(-1, 2)
+        own = self.model.training.sample[self.tracks_of(label)].reshape(-1, 2)
         if len(own):
             gaps = np.linalg.norm(spots[:, None] - own[:2400].astype(float), axis=-1)
             spots = spots[gaps.min(axis=1) < NEAR * spacing]

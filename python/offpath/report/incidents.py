@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from offpath import _core
 from offpath.arrays import Floats, Ints, offsets_of
-from offpath.modelfile.compiled import Document
+from offpath.modelfile.compiled import CompiledModel
 from offpath.tracks import Tracks
-
-if TYPE_CHECKING:
-    from offpath.model import Model
 
 MOST_POINTS, MOST_TICKS = 160, 120  # in one replay; a longer one is thinned
 
@@ -21,9 +18,9 @@ MOST_POINTS, MOST_TICKS = 160, 120  # in one replay; a longer one is thinned
 class Incident:
     """One piece of a track. An id that comes back after the timeout may have several."""
 
-    summary: Document
+    summary: dict[str, Any]
     """Its row of a scores table, and the track's own attributes under `given`."""
-    alerts: list[Document]
+    alerts: list[dict[str, Any]]
     t: Floats
     xy: Floats
     """In the input's coordinates."""
@@ -38,7 +35,7 @@ class Incident:
 class Incidents:
     """Those of some tracks, worst first."""
 
-    def __init__(self, model: "Model", tracks: Tracks, jobs: int) -> None:
+    def __init__(self, model: CompiledModel, tracks: Tracks, jobs: int) -> None:
         self._tracks = tracks
         self._found = found = _core.explain(model.core, tracks, jobs)
         self._alerts = offsets_of(found["alert_counts"])
@@ -73,17 +70,17 @@ class Incidents:
             }
             for row in range(*self._alerts[piece : piece + 2])
         ]
-        moments = [alert["t"] for alert in alerts]
+        alert_times = [alert["t"] for alert in alerts]
 
         rows = slice(*tracks.offsets[track : track + 2])
         t, xy = tracks.t[rows], tracks.xy[rows]
         rows = slice(t.searchsorted(summary["start_t"]), t.searchsorted(summary["end_t"], "right"))
         t, xy = t[rows], xy[rows]
-        points = _thinned(t, MOST_POINTS, moments)
+        points = _thinned(t, MOST_POINTS, alert_times)
 
         rows = slice(*self._ticks[piece : piece + 2])
         tick_t, weighed = found["t"][rows], self._weighed[rows]
-        ticks = _thinned(tick_t, MOST_TICKS, moments)
+        ticks = _thinned(tick_t, MOST_TICKS, alert_times)
         firsts = np.append(0, ticks[:-1] + 1)  # a kept tick has the worst of those skipped for it
         highest = np.maximum.reduceat(weighed, firsts)
         p_values = np.minimum.reduceat(weighed[:, 1], firsts)
@@ -99,9 +96,9 @@ class Incidents:
         )
 
 
-def _thinned(t: Floats, most: int, moments: list[float]) -> Ints:
-    """Evenly spaced rows, with the first, the last, and the last at each of those moments."""
+def _thinned(t: Floats, most: int, alert_times: list[float]) -> Ints:
+    """Evenly spaced rows, with the first, the last, and the last at each alert."""
     if len(t) <= most:
         return np.arange(len(t))
     spaced = np.linspace(0, len(t) - 1, most).round().astype(int)
-    return np.union1d(spaced, t.searchsorted(moments, "right") - 1)
+    return np.union1d(spaced, t.searchsorted(alert_times, "right") - 1)

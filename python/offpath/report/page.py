@@ -4,12 +4,12 @@ import base64
 import hashlib
 import warnings
 from importlib.resources import files
+from typing import Any
 
 import jinja2
 
 from offpath.errors import InputError, OffpathWarning
 from offpath.io.files import StrPath, replacing
-from offpath.modelfile.compiled import Document
 from offpath.report.contents import contents
 from offpath.report.drawing import Drawing
 from offpath.tracks import Tracks
@@ -27,7 +27,7 @@ def write_report(
     if max_alerts < 1:
         raise InputError(f"max_alerts is {max_alerts}, but at least one alert must be listed.")
     with replacing(path) as draft:
-        shown: Document = contents(drawing, tracks, max_alerts, jobs) | {"title": title}
+        shown: dict[str, Any] = contents(drawing, tracks, max_alerts, jobs) | {"title": title}
         draft.write_bytes(_render(shown).encode())
     if shown["watched"] and (found := shown["watched"]["all_incidents"]) > max_alerts:
         message = (
@@ -37,9 +37,9 @@ def write_report(
         warnings.warn(message, OffpathWarning, stacklevel=3)
 
 
-def _render(shown: Document) -> str:
-    style = "\n".join(_source(f"styles/{name}.css") for name in STYLES)
-    script = "\n".join(_source(f"scripts/{name}.js") for name in SCRIPTS.split())
+def _render(shown: dict[str, Any]) -> str:
+    style = "\n".join(_asset(f"styles/{name}.css") for name in STYLES)
+    script = "\n".join(_asset(f"scripts/{name}.js") for name in SCRIPTS.split())
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     # The browser itself then refuses any request, and any script or style but these.
@@ -47,11 +47,11 @@ def _render(shown: Document) -> str:
         f"default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; "
         f"style-src '{_digest(style)}'; script-src '{_digest(script)}'"
     )
-    page = environment.from_string(_source("page.html"))
+    page = environment.from_string(_asset("page.html"))
     return page.render(contents=shown, style=style, script=script, policy=policy)
 
 
-def _source(name: str) -> str:
+def _asset(name: str) -> str:
     return files("offpath.report").joinpath(name).read_text(encoding="utf-8")
 
 

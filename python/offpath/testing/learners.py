@@ -28,7 +28,7 @@ class _Witness(Idle):
 
 
 def _seen_by_witness(model: Model) -> Any:
-    return model.document["detectors"][0]["learned"]["data"]
+    return model.sections.detectors[0].learned["data"]
 
 
 class _LearnerContract(FittedContract):

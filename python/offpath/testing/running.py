@@ -13,7 +13,7 @@ import numpy as np
 from offpath.arrays import Floats, owners
 from offpath.evaluation.measures import column
 from offpath.model import Model
-from offpath.modelfile.compiled import Trace
+from offpath.modelfile.trace import Trace
 from offpath.testing import probes
 from offpath.testing.contract import SMALL_SCENE, FittedContract, Idle, require
 from offpath.testing.probes import Walks

@@ -1,11 +1,11 @@
-// One incident's evidence over time: the fused score, then a lane for each detector, where bars
+// One incident's evidence over time: the fused score, then a strip for each detector, where bars
 // are a channel's evidence at each tick and a line is its peak so far.
 
-const HEADING = 22; // pixels above each lane
+const HEADING = 22; // pixels above each strip
 const AXIS = 22; // pixels below the last
-const FUSED_SHARE = 2.4; // the fused lane's height, in lanes
+const FUSED_SHARE = 2.4; // the fused strip's height, in strips
 
-/** A share of a lane's height: in proportion up to the threshold at a half, then squeezed. */
+/** A share of a strip's height: in proportion up to the threshold at a half, then squeezed. */
 function level(score) {
   const ratio = score / report.threshold;
   return ratio <= 1 ? ratio / 2 : 1 - 0.5 / ratio;
@@ -30,7 +30,7 @@ class EvidenceChart {
   constructor(holder, seek) {
     this.holder = holder;
     this.redraw = responsive(holder, (width, height) => this.incident && this.#draw(width, height));
-    holder.style.setProperty("--lanes", report.detectors.length + FUSED_SHARE);
+    holder.style.setProperty("--strips", report.detectors.length + FUSED_SHARE);
     const follow = (event) => {
       const { left, width } = holder.getBoundingClientRect();
       if (event.buttons === 1) seek(clamp((event.clientX - left) / width, 0, 1));
@@ -60,7 +60,7 @@ class EvidenceChart {
     this.reading = text([width, 14], "", "end", { class: "reading" });
     this.cursor = svg("g");
     const fused = [{ scores: incident.scores, colour: "var(--alert)" }];
-    const lanes = [this.#lane("All detectors", fused, 0, FUSED_SHARE * pitch)];
+    const strips = [this.#strip("All detectors", fused, 0, FUSED_SHARE * pitch)];
     const columns = incident.channels.values();
     report.detectors.forEach(({ name, channels }, row) => {
       const series = channels.map((channel, index) => ({
@@ -68,7 +68,7 @@ class EvidenceChart {
         scores: columns.next().value,
         colour: seriesColour(index),
       }));
-      lanes.push(this.#lane(name, series, (FUSED_SHARE + row) * pitch, pitch));
+      strips.push(this.#strip(name, series, (FUSED_SHARE + row) * pitch, pitch));
     });
     const threshold = HEADING + (FUSED_SHARE * pitch - HEADING - 4) / 2;
     const early = incident.alerts[0].age < length / 2;
@@ -86,7 +86,7 @@ class EvidenceChart {
     const picture = svg(
       "svg",
       { role: "img", "aria-label": description },
-      lanes,
+      strips,
       this.reading,
       text(
         [early ? width - 8 : 8, threshold + (early ? 15 : -6)],
@@ -101,7 +101,7 @@ class EvidenceChart {
     this.moveTo(this.age);
   }
 
-  #lane(name, series, start, height) {
+  #strip(name, series, start, height) {
     const [top, bottom] = [start + HEADING, start + height - 4];
     const y = (score) => bottom - level(score) * (bottom - top);
     const upright = (x, attributes) =>
@@ -149,7 +149,7 @@ class EvidenceChart {
     const middle = y(report.threshold);
     return svg(
       "g",
-      { class: loud ? "lane loud" : "lane" },
+      { class: loud ? "strip loud" : "strip" },
       text([0, start + 14], [svg("tspan", { class: "name" }, name), key]),
       svg("rect", { y: top, width: this.width, height: bottom - top, rx: 3 }),
       curves,

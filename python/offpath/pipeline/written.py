@@ -23,16 +23,19 @@ MOST_DEPTH = 32
 
 
 @dataclass(frozen=True)
-class Document:
+class Written:
+    """Settings as they were written, before they are checked."""
+
     data: dict[str, Any]
-    source: str
+    origin: str
+    """The file, or what to call settings that came from none."""
     lines: Mapping[Keys, str] = field(default_factory=dict)
     """Where each value was written, as file:line."""
 
     def where(self, keys: Keys) -> str:
         """The place of a value, or else of the nearest mapping that holds it."""
         prefixes = (keys[:length] for length in range(len(keys), 0, -1))
-        return next((self.lines[p] for p in prefixes if p in self.lines), self.source)
+        return next((self.lines[p] for p in prefixes if p in self.lines), self.origin)
 
 
 class _Loader(yaml.SafeLoader):
@@ -51,7 +54,7 @@ for _tag, _pattern in {
     )
 
 
-def read_document(path: Path) -> Document:
+def read_written(path: Path) -> Written:
     with path.open("rb") as file:
         raw = file.read(MOST_BYTES + 1)
     if len(raw) > MOST_BYTES:
@@ -65,7 +68,7 @@ def read_document(path: Path) -> Document:
         root, lines = loader.get_single_node(), {}  # type: ignore[var-annotated]
         if not isinstance(root, yaml.MappingNode):
             raise InputError(f'{path} has no settings. It should have lines of "key: value".')
-        return Document(_build(loader, root, (), path, lines), str(path), lines)
+        return Written(_build(loader, root, (), path, lines), str(path), lines)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{path}:{line}: this is not valid YAML: {error.problem}.") from None

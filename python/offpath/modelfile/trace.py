@@ -1,0 +1,40 @@
+"""What the engine made of some tracks, tick by tick."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from offpath import _core
+from offpath.arrays import Floats, Ints, Records, offsets_of
+from offpath.geometry.paths import TICK, Paths
+from offpath.tracks import Tracks
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Every tick of some tracks. Piece i has the rows `offsets[i]:offsets[i + 1]`.
+
+    A piece's last row is its last point, less than a tick after the row before.
+    """
+
+    track: Ints
+    """Which of the tracks each piece belongs to."""
+    offsets: Ints
+    ticks: Records
+    t: Floats
+    """The time of the point that brought each tick, which is the time of any alert."""
+    evidence: Floats
+    """Raw, with shape (ticks, channels)."""
+
+    @classmethod
+    def record(
+        cls, core: _core.Model, tracks: Tracks, jobs: int, every_point: bool = False
+    ) -> "Trace":
+        track, lengths, ticks, t, evidence = _core.trace(core, tracks, jobs, every_point)
+        shape = len(t), len(evidence) // max(len(t), 1)
+        return cls(track, offsets_of(lengths), ticks.view(TICK), t, evidence.reshape(shape))
+
+    def paths(self) -> Paths:
+        last = self.offsets[1:] - 1
+        offsets = self.offsets - np.arange(len(self.offsets))
+        return Paths(np.delete(self.ticks, last), offsets, self.ticks[last], self.track)
