@@ -16,7 +16,7 @@ cmake --build "$work" --parallel "$(nproc)" --target "fuzz_$target"
 mkdir -p "$work"/{seeds,model,rows}
 (cd tests && python -m embedding.deployment "$work/seeds")
 cd "$work"
-cp seeds/*.offpath model/
+cp seeds/*.offpath ../../tests/model/released/format-1/{goal-based,vector-fields}.offpath model/
 printf '%s\n' track_id,t,x,y 1,0,2.5,3 2,0,4,5 1,0.9,3.5,3 1,1.8,4.5,3 2,60,4,5 >rows/points
 printf '%s\r\n' 'Title' 'ID;Date;Time;X (m);Y;camera;class' \
   "\"'=a\";01.02.2024;08:15:00,5;1.234,5;-2e3;\"north" 'door";person' >rows/spreadsheet
