@@ -4,6 +4,7 @@ from hypothesis import settings
 
 import offpath
 from benchmarks.measure import SCENES, SHARED
+from live.rig import rows_of
 from offpath import _core, lobby
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -57,3 +58,11 @@ def lobby_morning():
 def lobby_model(lobby_tracks):
     """The default pipeline, with the lobby's zones."""
     return offpath.fit(lobby_tracks, yaml.safe_load(lobby.PIPELINE))
+
+
+@pytest.fixture(scope="session")
+def loiterer(lobby_morning, lobby_model):
+    """The rows of one track, and how many of them it takes to raise its alert."""
+    track = lobby_morning[lobby_morning.attributes["truth"] == "loitering"][:1]
+    rows = rows_of(track)
+    return rows, [row[1] for row in rows].index(lobby_model.score(track)["alert_t"][0]) + 1

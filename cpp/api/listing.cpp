@@ -40,8 +40,8 @@ offpath_track Listing::describe(std::string_view id, const Summary& summary, std
   // In the order of Fields::of_track.
   double* const numbers[] = {&track.score,   &track.p_value, &track.alert_t,
                              &track.start_t, &track.end_t,   &track.label_probability};
-  const char** const words[] = {&track.kind, &track.reason,      &track.from,
-                                &track.to,   &track.description, &track.label};
+  const char** const words[] = {&track.kind,        &track.reason, &track.from,        &track.to,
+                                &track.description, &track.label,  &track.object_class};
   size_t number = 0, word = 0;
   fields_.of_track(summary, [&]<class T>(const char*, T value) {
     if constexpr (std::is_same_v<T, double>) *numbers[number++] = value;
@@ -60,8 +60,12 @@ offpath_events Listing::events(std::span<const Event> events, std::string_view c
       const size_t line = event_texts_.size();
       json_.append(event, camera, event_texts_);
       event_texts_ += '\0';
-      events_.push_back(
-          {offpath_event_type(event.type), event.t, track, message, &event_texts_[line]});
+      const size_t id = event_texts_.size();
+      append_event_id(event, camera, event_texts_);
+      event_texts_ += '\0';
+      const auto [x, y] = event.summary.position;
+      events_.push_back({offpath_event_type(event.type), event.t, track, message,
+                         &event_texts_[line], &event_texts_[id], x, y});
     }
   });
   return {events_.data(), events_.size()};

@@ -4,6 +4,8 @@
 
 #include "boundary.hpp"
 #include "model/native_plugins.hpp"
+#include "rows/text.hpp"
+#include "rows/timestamps.hpp"
 
 using namespace offpath;
 using namespace offpath::api;
@@ -99,4 +101,17 @@ const char* offpath_model_class_name(const offpath_model* model, size_t index) {
 
 double offpath_model_time_of_frame(const offpath_model* model, double number) {
   return model ? model->model->frame.time_of_frame(number) : NAN;
+}
+
+offpath_status offpath_read_date(const char* text, const char* order, double* t) {
+  return guarded([&] {
+    InputSettings settings;
+    settings.date_order = order ? order : "";
+    if (order && settings.date_order != "dmy" && settings.date_order != "mdy")
+      throw InputError("the order of a date is \"dmy\", \"mdy\" or NULL, not " + in_quotes(order));
+    Calendar calendar(settings);
+    const auto seconds = calendar.read(given(text, "text"));
+    if (!seconds) throw InputError("the time is " + in_quotes(text) + calendar.problem + ".");
+    *given(t, "t") = *seconds;
+  });
 }

@@ -8,15 +8,23 @@ using namespace offpath::api;
 
 struct offpath_monitor {
   explicit offpath_monitor(const std::shared_ptr<const Model>& model)
-      : monitor(model), listing(*model) {}
+      : monitor(model, {.classes = {InputSettings(model->file->root()).object_classes}}),
+        listing(*model) {}
 
   std::string_view text_of(const offpath_id& id) {
     return id.text ? std::string_view(id.text) : numbered.spell(id.number);
   }
 
-  Position position_of(const offpath_point& point) const { return {point.x, point.y}; }
-  Position position_of(const offpath_box& box) const {
-    return anchor_point(box.left, box.top, box.right, box.bottom, monitor.model().frame.anchor);
+  static void describe(const offpath_point& point, Row& row) { row.position = {point.x, point.y}; }
+  static void describe(const offpath_box& box, Row& row) {
+    row.box = {box.left, box.top, box.right, box.bottom};
+  }
+  static void describe(const offpath_detection& seen, Row& row) {
+    row.position = {seen.x, seen.y};
+    row.box = {seen.left, seen.top, seen.right, seen.bottom};
+    row.object_class = seen.object_class ? seen.object_class : "";
+    row.confidence = seen.confidence;
+    row.clock = seen.clock;
   }
 
   template <class Object>
@@ -24,7 +32,7 @@ struct offpath_monitor {
     if (!std::isfinite(t)) throw InputError("the time is NaN or infinite");
     rows.clear(), numbered.reset(objects.size());
     for (const Object& object : objects)
-      rows.push_back({text_of(object.id), t, position_of(object)});
+      describe(object, rows.emplace_back(Row{text_of(object.id), t}));
     rows.empty() ? monitor.expire(t) : monitor.update(rows);
   }
 
@@ -76,6 +84,16 @@ offpath_status offpath_monitor_set_camera(offpath_monitor* monitor, const char* 
   return guarded([&] { given(monitor, "monitor")->camera.assign(given(name, "name")); });
 }
 
+offpath_status offpath_monitor_set_object_classes(offpath_monitor* monitor,
+                                                  const char* const* names, size_t count) {
+  return guarded([&] {
+    ClassFilter filter;
+    for (const char* name : given(names, count, "names"))
+      filter.classes.push_back(given(name, "a name"));
+    given(monitor, "monitor")->monitor.set_classes(std::move(filter));
+  });
+}
+
 double offpath_monitor_false_alarm_rate(const offpath_monitor* monitor) {
   return monitor ? monitor->monitor.false_alarm_rate() : NAN;
 }
@@ -97,6 +115,14 @@ offpath_status offpath_monitor_update_boxes(offpath_monitor* monitor, double t,
                                             offpath_events* events) {
   return with_events(monitor, events,
                      [&](offpath_monitor& self) { self.update(t, given(boxes, count, "boxes")); });
+}
+
+offpath_status offpath_monitor_update_detections(offpath_monitor* monitor, double t,
+                                                 const offpath_detection* detections, size_t count,
+                                                 offpath_events* events) {
+  return with_events(monitor, events, [&](offpath_monitor& self) {
+    self.update(t, given(detections, count, "detections"));
+  });
 }
 
 offpath_status offpath_monitor_end(offpath_monitor* monitor, const offpath_id* ids, size_t count,
@@ -125,6 +151,7 @@ offpath_status offpath_monitor_counters(const offpath_monitor* monitor,
   return guarded([&] {
     offpath_counters& result = emptied(counters, "counters");
     const Counters c = given(monitor, "monitor")->monitor.counters();
-    result = {c.points, c.alerts, c.faults, c.live, c.tracks, c.late, c.refused};
+    result = {c.points, c.alerts,  c.faults,      c.live,     c.tracks,
+              c.late,   c.refused, c.passed_over, c.untracked};
   });
 }

@@ -36,11 +36,4 @@ py::dict columns_of(const Model& model, size_t rows, Summaries&& summary_at) {
   return columns;
 }
 
-inline py::dict dict_of(const Counters& c) {
-  using namespace py::literals;
-  return py::dict("points"_a = c.points, "tracks"_a = c.tracks, "live"_a = c.live,
-                  "alerts"_a = c.alerts, "faults"_a = c.faults, "late"_a = c.late,
-                  "refused"_a = c.refused);
-}
-
 }  // namespace offpath::bindings

@@ -64,12 +64,12 @@ void run_together(const Panel& panel, const Tick* ticks, std::span<const Cut> cu
       const Cut& cut = cuts[chosen[lane]];
       if (i < cut.advances()) going[count] = states[lane], next[count++] = cut.tick(ticks, i);
     }
-    panel.advance({count, going, next});
+    panel.advance({count, going, next, nullptr});
   }
   for (size_t lane = 0; lane < chosen.size(); ++lane) {
     const Cut& cut = cuts[chosen[lane]];
     const Tick last = cut.tick(ticks, cut.size() - 1);
-    if (cut.ended) panel.end({1, states + lane, &last});
+    if (cut.ended) panel.end({1, states + lane, &last, nullptr});
   }
 }
 

@@ -9,8 +9,8 @@ void bind_geometry(pybind11::module_& module);
 void bind_model(pybind11::module_& module);
 void bind_monitor(pybind11::module_& module);
 void bind_motion(pybind11::module_& module);
-void bind_replay(pybind11::module_& module);
-void bind_stream(pybind11::module_& module);
+void bind_offline(pybind11::module_& module);
+void bind_rows(pybind11::module_& module);
 void bind_table(pybind11::module_& module);
 
 }  // namespace offpath::bindings
@@ -24,7 +24,7 @@ PYBIND11_MODULE(_core, module) {
   bind_model(module);
   bind_monitor(module);
   bind_motion(module);
-  bind_replay(module);
-  bind_stream(module);
+  bind_offline(module);
+  bind_rows(module);
   bind_table(module);
 }

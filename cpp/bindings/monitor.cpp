@@ -1,5 +1,8 @@
 #include "monitor/monitor.hpp"
 
+#include <deque>
+
+#include "cells.hpp"
 #include "columns.hpp"
 #include "monitor/numbered_ids.hpp"
 #include "stream/json_lines.hpp"
@@ -7,60 +10,78 @@
 namespace offpath::bindings {
 namespace {
 
-// Track ids as text: an array of 64-bit integers, or a list of str. The views last until the next
-// call, and while the list does.
-class IdReader {
+// A column of ids or classes as text. The views last until the next call, and while the column
+// does.
+class NameReader {
  public:
-  std::span<const std::string_view> read(const py::object& ids) {
+  std::span<const std::string_view> read(const py::object& column) {
     views_.clear();
-    if (py::isinstance<py::list>(ids)) {
-      for (py::handle id : ids) views_.push_back(id.cast<std::string_view>());
-    } else if (py::array(ids).dtype().kind() == 'u') {
-      spell(In<uint64_t>(ids));
-    } else {
-      spell(In<int64_t>(ids));
+    if (py::isinstance<py::array_t<int64_t, py::array::c_style>>(column)) {
+      const auto numbers = py::reinterpret_borrow<py::array_t<int64_t>>(column);
+      numbered_.reset(numbers.size());
+      for (const int64_t id : std::span(numbers.data(), numbers.size()))
+        views_.push_back(numbered_.spell(id));
+      return views_;
+    }
+    spelt_.clear();
+    ColumnCells& cells = cells_.emplace(column, true);
+    for (size_t row = 0; row < cells.size(); ++row) {
+      const Cell cell = cells[row];
+      views_.push_back(cells.spelt(cell) ? spelt_.emplace_back(cell.text) : cell.text);
     }
     return views_;
   }
 
  private:
-  template <class Integer>
-  void spell(const In<Integer>& ids) {
-    numbered_.reset(ids.size());
-    for (const Integer id : std::span(ids.data(), ids.size()))
-      views_.push_back(numbered_.spell(id));
-  }
-
   NumberedIds numbered_;
+  std::optional<ColumnCells> cells_;
+  std::deque<std::string> spelt_;
   std::vector<std::string_view> views_;
 };
 
+// Calls fill(row, its numbers), unless the column is None. One number may stand for every row.
+template <class Fill>
+void fill_from(const py::object& column, const char* name, py::ssize_t width,
+               std::vector<Row>& rows, Fill&& fill) {
+  if (column.is_none()) return;
+  const In<double> numbers(column);
+  const auto count = py::ssize_t(rows.size());
+  if (width > 1 && (count || numbers.size())) require_shape(numbers, name, {count, width});
+  if (width == 1 && numbers.ndim()) require_shape(numbers, name, {count});
+  const py::ssize_t stride = numbers.ndim() ? width : 0;
+  const double* values = numbers.data();
+  for (Row& row : rows) fill(row, std::exchange(values, values + stride));
+}
+
 struct BoundMonitor {
   BoundMonitor(std::shared_ptr<Model> model, double rate, double timeout, size_t most_tracks,
-               bool survive_faults)
-      : monitor(std::move(model), {rate, timeout, most_tracks, survive_faults}) {}
+               bool survive_faults, bool piped, const ClassFilter& classes)
+      : monitor(std::move(model), {rate, timeout, most_tracks, survive_faults, piped, classes}) {}
 
-  // `t` is one time for all rows or one for each; `places` has points or boxes. Returns how
-  // many events wait to be taken.
-  size_t update(const In<double>& t, const py::object& ids, const In<double>& places) {
-    const auto names = reader.read(ids);
-    const auto count = py::ssize_t(names.size());
-    const bool boxes = places.ndim() == 2 && places.shape(1) == 4;
-    if (count || places.size()) require_shape(places, "xy", {count, boxes ? 4 : 2});
-    if (t.ndim()) require_shape(t, "t", {count});
-    const CoordinateFrame& frame = monitor.model().frame;
-    const auto time_at = [times = t.data(), stride = t.ndim()](py::ssize_t i) {
-      return times[i * stride];
-    };
+  // `places` has points or boxes. Returns how many events wait to be taken.
+  size_t update(const py::object& t, const py::object& ids, const In<double>& places,
+                const py::object& boxes, const py::object& classes, const py::object& confidence,
+                const py::object& clock) {
+    const double now = PyFloat_Check(t.ptr()) ? PyFloat_AS_DOUBLE(t.ptr()) : kNone;
     rows.clear();
-    const double* p = places.data();
-    for (py::ssize_t i = 0; i < count; ++i, p += boxes ? 4 : 2) {
-      if (boxes && names[i] == "-1") continue;  // a box that the tracker has not confirmed
-      rows.push_back(
-          {names[i], time_at(i),
-           boxes ? anchor_point(p[0], p[1], p[2], p[3], frame.anchor) : Position{p[0], p[1]}});
+    for (const std::string_view id : id_reader.read(ids)) rows.push_back({id, now});
+    const auto fill_box = [](Row& row, const double* v) { row.box = {v[0], v[1], v[2], v[3]}; };
+    if (places.ndim() == 2 && places.shape(1) == 4) {
+      fill_from(places, "xy", 4, rows, fill_box);
+    } else {
+      fill_from(places, "xy", 2, rows,
+                [](Row& row, const double* v) { row.position = {v[0], v[1]}; });
+      fill_from(boxes, "boxes", 4, rows, fill_box);
     }
-    const double now = t.ndim() ? kNever : time_at(0);
+    if (std::isnan(now)) fill_from(t, "t", 1, rows, [](Row& row, const double* v) { row.t = *v; });
+    fill_from(confidence, "confidence", 1, rows,
+              [](Row& row, const double* v) { row.confidence = *v; });
+    fill_from(clock, "clock", 1, rows, [](Row& row, const double* v) { row.clock = *v; });
+    if (!classes.is_none()) {
+      const auto names = class_reader.read(classes);
+      if (names.size() != rows.size()) throw py::value_error("give one object_class for each id");
+      for (size_t i = 0; i < rows.size(); ++i) rows[i].object_class = names[i];
+    }
     const py::gil_scoped_release unlocked;
     monitor.update(rows);
     if (rows.empty() && std::isfinite(now)) monitor.expire(now);
@@ -84,14 +105,6 @@ struct BoundMonitor {
     return events;
   }
 
-  py::bytes take_json_lines(std::string_view camera) {
-    std::string lines;
-    JsonLines writer(monitor.model());
-    for (const Event& event : monitor.events()) writer.append(event, camera, lines);
-    monitor.clear_events();
-    return lines;
-  }
-
   py::tuple status() {
     const Monitor::Status live = monitor.status();
     py::list ids;
@@ -102,30 +115,58 @@ struct BoundMonitor {
                                              live.probabilities.data()));
   }
 
-  py::dict counters() const { return dict_of(monitor.counters()); }
+  py::dict counters() const {
+    py::dict all;
+    const Counters now = monitor.counters();
+    for (const auto& [name, count] : kCounters) all[name] = now.*count;
+    return all;
+  }
 
   Monitor monitor;
-  IdReader reader;
+  NameReader id_reader, class_reader;
   std::vector<Row> rows;
 };
+
+// Events as `offpath-run` writes them.
+py::bytes json_lines(const py::sequence& events) {
+  std::string out;
+  for (const py::handle event : events) {
+    char opening = '{';
+    for (const auto& [name, value] : event.cast<py::dict>()) {
+      out += std::exchange(opening, ',');
+      append_json(name.cast<std::string_view>(), out);
+      out += ':';
+      if (PyBool_Check(value.ptr())) {
+        append_json(value.cast<bool>(), out);
+      } else if (PyUnicode_Check(value.ptr())) {
+        append_json(value.cast<std::string_view>(), out);
+      } else {
+        append_json(value.is_none() ? kNone : value.cast<double>(), out);
+      }
+    }
+    out += "}\n";
+  }
+  return out;
+}
 
 }  // namespace
 
 void bind_monitor(py::module_& module) {
   py::class_<BoundMonitor>(module, "Monitor")
-      .def(py::init<std::shared_ptr<Model>, double, double, size_t, bool>())
+      .def(py::init<std::shared_ptr<Model>, double, double, size_t, bool, bool,
+                    const ClassFilter&>())
       .def("update", &BoundMonitor::update)
       .def("end", [](BoundMonitor& self,
-                     const py::object& ids) { self.monitor.end(self.reader.read(ids)); })
-      .def("expire", [](BoundMonitor& self, double now) { self.monitor.expire(now); })
+                     const py::object& ids) { self.monitor.end(self.id_reader.read(ids)); })
+      .def("wait", [](BoundMonitor& self, double seconds) { self.monitor.wait(seconds); })
       .def("flush", [](BoundMonitor& self) { self.monitor.flush(); })
       .def("take_events", &BoundMonitor::take_events)
-      .def("take_json_lines", &BoundMonitor::take_json_lines)
       .def("status", &BoundMonitor::status)
       .def("counters", &BoundMonitor::counters)
       .def_property(
           "false_alarm_rate", [](BoundMonitor& self) { return self.monitor.false_alarm_rate(); },
           [](BoundMonitor& self, double rate) { self.monitor.set_false_alarm_rate(rate); });
+  module.def("json_lines", json_lines);
 }
 
 }  // namespace offpath::bindings

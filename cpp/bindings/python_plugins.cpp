@@ -34,7 +34,13 @@ class Method {
     py::array states(state_, tracks), ticks(tick_, tracks), results(result_, {tracks, width_});
     auto* packed = static_cast<char*>(states.mutable_data());
     for (size_t i = 0; i < batch.size; ++i) std::memcpy(packed + i * size, batch.states[i], size);
-    std::memcpy(ticks.mutable_data(), batch.ticks, batch.size * sizeof(Tick));
+    auto* rows = static_cast<char*>(ticks.mutable_data());
+    const size_t row_size = tick_.itemsize();  // each tick has its context after it, if asked for
+    for (size_t i = 0; i < batch.size; ++i, rows += row_size) {
+      std::memcpy(rows, batch.ticks + i, sizeof(Tick));
+      if (row_size > sizeof(Tick))
+        std::memcpy(rows + sizeof(Tick), batch.contexts + i, sizeof(Context));
+    }
     if (out) std::memcpy(results.mutable_data(), out, out_bytes);
 
     const py::object complaint = function_(states, ticks, results);

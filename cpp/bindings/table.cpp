@@ -1,8 +1,6 @@
 #include <pybind11/stl.h>
 
 #include "arrays.hpp"
-#include "stream/layout.hpp"
-#include "stream/numerals.hpp"
 #include "table/cells.hpp"
 #include "table/grouping.hpp"
 #include "table/splitter.hpp"
@@ -25,6 +23,20 @@ py::list texts_from(const Splitter& splitter, size_t column, size_t first) {
   py::list found;
   for (size_t code = first; code < texts.size(); ++code) found.append(py::str(texts[code]));
   return found;
+}
+
+// into[slots] = rows, which NumPy does several times slower.
+template <class T>
+void scatter(const In<int64_t>& slots, const In<T>& rows, InOut<T> into) {
+  const size_t count = slots.size(), length = into.shape(0),
+               width = length ? into.size() / length : 0;
+  if (size_t(rows.size()) != count * width) throw py::value_error("give a row for each slot");
+  const T* from = rows.data();
+  T* const to = into.mutable_data();
+  for (const size_t slot : std::span(slots.data(), count)) {
+    if (slot >= length) throw py::index_error("more rows than were counted");
+    for (size_t k = 0; k < width; ++k) to[slot * width + k] = *from++;
+  }
 }
 
 // Each row is before[0], a cell, before[1], a cell, ..., `after`. For JSON, text comes encoded.
@@ -71,53 +83,9 @@ py::bytes format_rows(const std::vector<py::array>& columns, const std::vector<s
   return out;
 }
 
-void bind_layout(py::module_& module) {
-  using Names = std::vector<std::string_view>;
-  using Mapping = decltype(StreamSettings::columns);
-  py::class_<Layout>(module, "ColumnLayout")
-      .def(py::init([](const std::vector<std::string>& names, Mapping mapping, bool geographic,
-                       bool frames_first) {
-        StreamSettings settings;
-        settings.columns = std::move(mapping), settings.geographic = geographic;
-        settings.frames_first = frames_first;
-        return Layout(Names(names.begin(), names.end()), settings);
-      }))
-      .def_property_readonly("found",
-                             [](const Layout& self) {
-                               std::map<std::string_view, std::string> found;
-                               for (int role = 0; role < kRoles; ++role) {
-                                 if (self.has(ColumnRole(role)))
-                                   found[kRoleNames[role]] = self.names[self.column[role]];
-                               }
-                               return found;
-                             })
-      .def_property_readonly("mapped",
-                             [](const Layout& self) {
-                               Names roles;
-                               for (int role = 0; role < kRoles; ++role) {
-                                 if (self.mapped[role]) roles.push_back(kRoleNames[role]);
-                               }
-                               return roles;
-                             })
-      .def_property_readonly("position",
-                             [](const Layout& self) {
-                               Names roles;
-                               for (auto role : self.position) roles.push_back(kRoleNames[role]);
-                               return roles;
-                             })
-      .def_property_readonly("time", [](const Layout& self) { return kRoleNames[self.time]; })
-      .def_readonly("problem", &Layout::problem)
-      .def_readonly("per_second", &Layout::per_second)
-      .def_readonly("lists_untracked", &Layout::lists_untracked);
-  module.def("unit_in", &unit_in);
-  module.def("read_number", &read_number);
-  module.def("is_untracked", &is_untracked);
-}
-
 }  // namespace
 
 void bind_table(py::module_& module) {
-  bind_layout(module);
   py::class_<Splitter>(module, "Splitter")
       .def(py::init<char, char, std::string_view, int64_t>())
       .def("split", &Splitter::split, py::call_guard<py::gil_scoped_release>())
@@ -133,33 +101,22 @@ void bind_table(py::module_& module) {
       .def("texts", &texts_from);
 
   module.def(
-      "scatter_rows",
-      [](In<int32_t> track, In<double> t, In<double> x, In<double> y, InOut<int64_t> next,
-         InOut<double> times, InOut<double> xy) {
-        require_shape(track, "track", {-1});
-        for (const auto& column : {t, x, y}) require_shape(column, "a column", {track.size()});
-        require_shape(xy, "xy", {times.size(), 2});
-        const std::span slots(next.mutable_data(), next.size());
-        const std::span sorted(times.mutable_data(), times.size());
-        double* points = xy.mutable_data();
-        const py::gil_scoped_release release;
-        scatter_rows({track.data(), size_t(track.size())}, t.data(), x.data(), y.data(), slots,
-                     sorted, points);
+      "claim_slots",
+      [](const In<int32_t>& tracks, InOut<int64_t> next) {
+        py::array_t<int64_t> slots(tracks.size());
+        claim_slots({tracks.data(), size_t(tracks.size())},
+                    {next.mutable_data(), size_t(next.size())}, slots.mutable_data());
+        return slots;
       },
-      py::arg("track"), py::arg("t"), py::arg("x"), py::arg("y"), py::arg("next").noconvert(),
-      py::arg("times").noconvert(), py::arg("xy").noconvert());
-
-  module.def(
-      "sort_tracks",
-      [](In<int64_t> offsets, InOut<double> t, InOut<double> xy) {
-        require_offsets(offsets, t.size());
-        require_shape(xy, "xy", {t.size(), 2});
-        double *times = t.mutable_data(), *points = xy.mutable_data();
-        const py::gil_scoped_release release;
-        sort_tracks({offsets.data(), size_t(offsets.size())}, times, points);
-      },
-      py::arg("offsets"), py::arg("t").noconvert(), py::arg("xy").noconvert());
-
+      py::arg("tracks"), py::arg("next").noconvert());
+  module.def("scatter", scatter<double>, py::arg("slots"), py::arg("rows"),
+             py::arg("into").noconvert());
+  module.def("scatter", scatter<int32_t>, py::arg("slots"), py::arg("rows"),
+             py::arg("into").noconvert());
+  module.def("time_order", [](const In<int64_t>& offsets, const In<double>& t) {
+    require_offsets(offsets, t.size());
+    return copied(time_order({offsets.data(), size_t(offsets.size())}, t.data()));
+  });
   module.def("format_rows", &format_rows);
 }
 

@@ -18,8 +18,8 @@ target_link_libraries(offpath_core INTERFACE offpath_plugin "$<$<LINK_LANGUAGE:C
 
 add_library(offpath SHARED $<TARGET_OBJECTS:offpath_api>)
 target_link_libraries(offpath PUBLIC offpath_plugin PRIVATE offpath_core)
-set_target_properties(offpath PROPERTIES VERSION ${PROJECT_VERSION}
-                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+# It rises whenever a struct of offpath.h grows, so that a program never meets another layout.
+set_target_properties(offpath PROPERTIES SOVERSION 2)
 
 add_executable(offpath_run run/arguments.cpp run/main.cpp)
 target_link_libraries(offpath_run PRIVATE offpath_core)

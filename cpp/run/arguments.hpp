@@ -7,7 +7,15 @@ namespace offpath::run {
 struct Arguments {
   std::string model, source = "-";
   std::vector<std::string> plugins;
-  WatchOptions watch;
+
+  struct Option {
+    int key;
+    std::string name, value;
+  };
+  std::vector<Option> options;
+
+  // The model's own settings, overridden by the options. Throws InputError for a bad one.
+  WatchOptions options_for(const Model& loaded) const;
   std::string answer;  // to --help or --version, in place of any work
 };
 

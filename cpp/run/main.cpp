@@ -62,15 +62,13 @@ void write_out(CsvWatch& watch) {
 
 void write_counters(const CsvWatch& watch) {
   const Counters c = watch.counters();
-  const std::pair<const char*, uint64_t> counts[] = {
-      {"points", c.points},        {"live", c.live},
-      {"tracks", c.tracks},        {"alerts", c.alerts},
-      {"faults", c.faults},        {"late", c.late},
-      {"refused", c.refused},      {"malformed", watch.malformed()},
-      {"skipped", watch.skipped()}};
   std::string line;
-  for (const auto& [name, count] : counts)
+  const auto add = [&](const char* name, uint64_t count) {
     line.append(line.empty() ? "{\"" : ",\"").append(name).append("\":") += std::to_string(count);
+  };
+  for (const auto& [name, count] : kCounters) add(name, c.*count);
+  add("malformed", watch.malformed());
+  add("skipped", c.passed_over + c.untracked);
   std::fprintf(stderr, "%s}\n", line.c_str());
 }
 
@@ -97,7 +95,8 @@ void run(const Arguments& arguments) {
   catch_signals();
   NativePlugins plugins;
   for (const std::string& path : arguments.plugins) plugins.load(path);
-  CsvWatch watch(load_model(arguments.model, plugins), arguments.watch);
+  const auto model = load_model(arguments.model, plugins);
+  CsvWatch watch(model, arguments.options_for(*model));
   const bool piped = arguments.source == "-";
   try {
     const int source = piped ? STDIN_FILENO : open(arguments.source.c_str(), O_RDONLY);

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from offpath.components.selector import Selection as Selection
     from offpath.components.selector import Selector as Selector
     from offpath.components.sink import Sink as Sink
+    from offpath.components.source import Source as Source
+    from offpath.components.source import Transport as Transport
     from offpath.components.training import Training as Training
     from offpath.components.transition_model import TransitionModel as TransitionModel
     from offpath.demo import lobby as lobby
@@ -25,13 +27,13 @@ if TYPE_CHECKING:
     from offpath.errors import OffpathWarning as OffpathWarning
     from offpath.errors import PluginError as PluginError
     from offpath.geometry.itineraries import Itineraries as Itineraries
+    from offpath.geometry.paths import CONTEXT as CONTEXT
     from offpath.geometry.paths import TICK as TICK
     from offpath.geometry.paths import Paths as Paths
     from offpath.geometry.regions import Mixture as Mixture
     from offpath.geometry.regions import Role as Role
     from offpath.geometry.transition_table import TransitionTable as TransitionTable
     from offpath.io import Reader as Reader
-    from offpath.io import read_tracks as read_tracks
     from offpath.learning.comparison import compare as compare
     from offpath.learning.fitting import fit as fit
     from offpath.model import Model as Model
@@ -44,11 +46,13 @@ if TYPE_CHECKING:
     from offpath.results import Event as Event
     from offpath.results import Results as Results
     from offpath.tracks import Tracks as Tracks
+    from offpath.tracks import read_tracks as read_tracks
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that monitoring never pays for what only learning needs.
 _HOMES = {
+    "CONTEXT": "geometry.paths",
     "Candidate": "components.selector",
     "Classifier": "components.classifier",
     "Detector": "components.detector",
@@ -68,7 +72,7 @@ _HOMES = {
     "Paths": "geometry.paths",
     "PluginError": "errors",
     "Preprocessor": "components.preprocessor",
-    "Reader": "io",
+    "Reader": "io.reader",
     "Registry": "plugins.registry",
     "Results": "results",
     "Role": "geometry.regions",
@@ -76,18 +80,20 @@ _HOMES = {
     "Selection": "components.selector",
     "Selector": "components.selector",
     "Sink": "components.sink",
+    "Source": "components.source",
     "TICK": "geometry.paths",
     "Tracks": "tracks",
     "Training": "components.training",
     "TransitionModel": "components.transition_model",
     "TransitionTable": "geometry.transition_table",
+    "Transport": "components.source",
     "Verdict": "policy.feedback",
     "compare": "learning.comparison",
     "fit": "learning.fitting",
     "hookimpl": "plugins.hooks",
     "load": "model",
     "load_pipeline": "pipeline.loading",
-    "read_tracks": "io",
+    "read_tracks": "tracks",
 }
 __all__ = sorted(_HOMES)
 

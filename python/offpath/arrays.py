@@ -3,8 +3,7 @@
 Rows of all tracks lie end to end, and track i owns rows `offsets[i]:offsets[i + 1]`.
 """
 
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,16 +15,49 @@ Texts: TypeAlias = NDArray[np.object_]  # of str, kept exactly as written
 Records: TypeAlias = NDArray[Any]  # a structured array
 
 
+class Coded(NamedTuple):
+    """A column of text, as codes into a list, so that Python handles each distinct text once.
+
+    The parts of one table may share one `texts`, which then only grows.
+    """
+
+    codes: Ints
+    texts: list[str]
+
+    def at(self, rows: Ints | Flags | slice) -> "Coded":
+        return Coded(self.codes[rows], self.texts)
+
+    def decoded(self) -> Texts:
+        texts: Texts = np.array(self.texts, object)[self.codes]
+        return texts
+
+
+class Codebook:
+    """One numbering for the texts of several columns. 0 is the empty text."""
+
+    def __init__(self) -> None:
+        self.texts = [""]
+        self._codes = {"": 0}
+        self._latest: list[str] = []
+        self._recoding: Ints = np.zeros(0, np.int32)  # of the latest column's texts
+
+    def encode(self, column: Coded | None, rows: int) -> Ints:
+        if column is None:
+            return np.zeros(rows, np.int32)
+        if column.texts is not self._latest:
+            self._latest, self._recoding = column.texts, np.zeros(0, np.int32)
+        if new := column.texts[len(self._recoding) :]:
+            self._recoding = np.append(self._recoding, np.array(list(map(self._code, new)), "i4"))
+        return self._recoding[column.codes]
+
+    def _code(self, text: str) -> int:
+        if self._codes.setdefault(text, len(self.texts)) == len(self.texts):
+            self.texts.append(text)
+        return self._codes[text]
+
+
 def offsets_of(lengths: Ints) -> NDArray[np.int64]:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-
-
-def box_edges(roles: Sequence[str], boxes: Floats) -> Floats:
-    """Left, top, right and bottom, from four columns that may instead give a centre or a size."""
-    first, second = boxes[:, :2], boxes[:, 2:]
-    if "center_x" in roles:
-        return np.hstack([first - second / 2, first + second / 2])
-    return np.hstack([first, first + second]) if "width" in roles else boxes
 
 
 def owners(offsets: Ints) -> Ints:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from offpath import _core
 from offpath.errors import InputError, ModelError, OffpathWarning, PluginError
+from offpath.io.detections import ClassNames
 from offpath.io.files import StrPath, replacing
 from offpath.io.settings import FRAME_RATE_UNUSED
 from offpath.modelfile.binding import find_components
@@ -132,22 +133,31 @@ class Model(CompiledModel):
         fps: float | None = None,
         max_tracks: int = 10_000,
         strict: bool = False,
+        object_class: str | Sequence[str | int] | None = None,
+        class_names: ClassNames | None = None,
+        unclassed: bool = True,
+        piped: bool = False,
     ) -> Monitor:
         """A new monitor, with no tracks.
 
         `fps` turns frame numbers into times, if the model has no frame rate or another.
         Rows of new tracks beyond `max_tracks` are counted and refused. A plugin that fails gives a
         `fault` event and the rest go on, unless `strict` asks for an exception.
+
+        `object_class` replaces the classes that the model was fitted on; empty watches all. Tracks
+        with no class are watched if `unclassed`. `class_names` names the class numbers of
+        detections that bring no names. `piped` says that the tracker may save rows up.
         """
-        core = _core.Monitor(
-            self.core, rate_or_zero(false_alarm_rate), timeout or 0, max_tracks, not strict
-        )
-        fitted_rate = self.sections.alerts.fitted_rate if self.sections.alerts else None
         if fps and self.frame.time_unit == "frames":
             warnings.warn(f"{FRAME_RATE_UNUSED}.", OffpathWarning, stacklevel=2)
             fps = None
-        settings = replace(self.settings, fps=self.frame.fps if fps is None else fps)
-        return Monitor(core, camera, self.frame, settings, fitted_rate)
+        settings, _ = self.settings.overridden({"object_class": object_class})
+        settings = replace(settings, fps=self.frame.fps if fps is None else fps)
+        limits = rate_or_zero(false_alarm_rate), timeout or 0, max_tracks
+        classes = _core.ClassFilter(settings.object_class, unclassed)
+        core = _core.Monitor(self.core, *limits, not strict, piped, classes)
+        fitted_rate = self.sections.alerts.fitted_rate if self.sections.alerts else None
+        return Monitor(core, camera, self.frame, settings, fitted_rate, class_names)
 
     def with_false_alarm_rate(self, rate: float) -> "Model":
         """The same model with another threshold, around which feedback is then bounded."""

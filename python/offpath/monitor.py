@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from offpath import _core
-from offpath.arrays import Ints
+from offpath.arrays import Coded
 from offpath.errors import InputError, OffpathWarning
 from offpath.geometry.frame import CoordinateFrame
-from offpath.io.detections import tracked_boxes
+from offpath.io.detections import ClassNames, unpack
 from offpath.io.settings import InputSettings
-from offpath.io.times import time_of
+from offpath.io.times import TimeReader
 from offpath.modelfile.mismatch import StreamSample
 from offpath.policy.feedback import VerdictLike, adapt
 from offpath.results import Event, Results
@@ -33,14 +33,26 @@ class Monitor:
         frame: CoordinateFrame,
         settings: InputSettings,
         fitted_rate: float | None,
+        class_names: ClassNames | None,
     ) -> None:
         self.camera = camera
         self._core, self._settings, self._fitted_rate = core, settings, fitted_rate
+        self._class_names = class_names
+        self._read_time = TimeReader(settings)
         self._sample = StreamSample(frame)
         self._lock = threading.Lock()
 
     def update(
-        self, t: Any = None, ids: Any = None, xy: ArrayLike | None = None, *, frame: Any = None
+        self,
+        t: Any = None,
+        ids: Any = None,
+        xy: ArrayLike | None = None,
+        *,
+        frame: Any = None,
+        boxes: ArrayLike | None = None,
+        object_class: Any = None,
+        confidence: ArrayLike | None = None,
+        clock: Any = None,
     ) -> list[Event]:
         """Takes one video frame, in any of these forms:
 
@@ -49,8 +61,11 @@ class Monitor:
             update(ids, xy, frame=n)        a frame number in place of the time
             update(detections, frame=n)
 
-        `t` is a number or a datetime. It, or `frame`, may also have a value for each id. A frame
-        with no ids lets time pass.
+        `t` is a number, a datetime or a date as text. It, or `frame`, may also have a value for
+        each id. A frame with no ids lets time pass.
+
+        `object_class` and `confidence` have a value for each id, and so has `boxes`, beside points.
+        `clock` is the date and time, where `t` is not.
         """
         if frame is not None:
             if t is not None:
@@ -60,16 +75,42 @@ class Monitor:
             t = self._time_of(frame)
         if t is None or ids is None:
             raise InputError("give a time and tracks, as in update(t, ids, xy).")
-        if not isinstance(t, float | int):
-            t = _times(t, self._settings.time_zone)
         if xy is None:
-            ids, xy = tracked_boxes(ids, self._settings.object_class)
-        ids = _ids(ids)
+            ids, xy, object_class, confidence = unpack(
+                ids, self._settings.object_class, self._class_names
+            )
+        ids = _names(ids)
+        classes = None if object_class is None else _names(object_class)
         with self._lock:
-            count = self._core.update(t, ids, xy)
+            t = float(t) if isinstance(t, float | int) else self._times(t)
+            clock = None if clock is None else self._times(clock)
+            count = self._core.update(t, ids, xy, boxes, classes, confidence, clock)
             if self._sample.wanted:
-                _warn(self._sample.add(t, ids, xy))
+                self._warn(
+                    self._sample.add(t, ids.decoded() if isinstance(ids, Coded) else ids, xy)
+                )
             return self._core.take_events(Event, self.camera) if count else []
+
+    def wait(self, seconds: float) -> list[Event]:
+        """Says that no frame has come for so many more seconds, so that tracks can time out.
+
+        The silence may be the line's and not the scene's. So a track that goes on with no gap in
+        `t` is continued, does not alert again, and gets a second `end` that covers all of it.
+        """
+        with self._lock:
+            self._core.wait(seconds)
+            return self._core.take_events(Event, self.camera)
+
+    def _times(self, t: Any) -> ArrayLike:
+        array = np.asarray(t)
+        if array.dtype.kind not in "iuf":
+            array = np.reshape(list(map(self._read_time, array.flat)), array.shape)
+        return array if array.ndim else float(array)
+
+    def _warn(self, complaint: str | None) -> None:
+        if complaint:
+            place = f"{self.camera}: " if self.camera else ""
+            warnings.warn(place + complaint, OffpathWarning, stacklevel=3)
 
     def _time_of(self, frame: ArrayLike) -> ArrayLike:
         if fps := self._settings.fps:
@@ -84,14 +125,14 @@ class Monitor:
     def end(self, ids: ArrayLike | Iterable[Any]) -> list[Event]:
         """Ends these tracks now, without waiting for the timeout."""
         with self._lock:
-            self._core.end(_ids(ids))
+            self._core.end(_names(ids))
             return self._core.take_events(Event, self.camera)
 
     def flush(self) -> list[Event]:
         """Ends every live track."""
         with self._lock:
             self._core.flush()
-            _warn(self._sample.verdict())
+            self._warn(self._sample.verdict())
             return self._core.take_events(Event, self.camera)
 
     def live(self) -> Results:
@@ -129,31 +170,15 @@ class Monitor:
         return rate
 
 
-def _warn(complaint: str | None) -> None:
-    if complaint:
-        warnings.warn(complaint, OffpathWarning, stacklevel=3)
-
-
-def _times(t: Any, zone: str | None) -> ArrayLike:
-    array = np.asarray(t)
-    if array.dtype.kind in "iuf":
-        return array
-    return np.reshape([time_of(moment, zone) for moment in array.flat], array.shape)
-
-
-def _ids(ids: Any) -> Ints | list[str]:
-    array = np.asarray(ids)
-    if array.dtype.kind in "iu":
-        return array if array.ndim == 1 else array.ravel()
-    if not array.ndim and array.dtype == object and isinstance(ids, Iterable):
-        ids = list(ids)  # a set, a mapping or a generator, which NumPy takes for one value
-    given = np.asarray(ids, object).ravel().tolist()
-    return [i if type(i) is str else _spelt(i) for i in given]
-
-
-def _spelt(name: object) -> str:
-    if name is None or name != name:
-        raise InputError(f"a track's id is {name}. Leave out what the tracker has given no id.")
-    if isinstance(name, bytes):
-        return name.decode()
-    return str(int(name) if isinstance(name, float | np.floating) and name.is_integer() else name)
+def _names(given: Any) -> Any:
+    """Ids or classes as a column. One alone need not be in a list."""
+    if isinstance(given, np.ndarray):
+        return given if given.ndim == 1 else given.ravel()
+    if isinstance(given, Coded):
+        return given
+    if hasattr(given, "__array__"):
+        return np.ravel(np.asarray(given))
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        return [given]
+    names = list(given)
+    return np.ravel(np.array(names, object)) if names and not np.isscalar(names[0]) else names

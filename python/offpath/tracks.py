@@ -1,17 +1,25 @@
 """A tracker's output, grouped into tracks."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
-from unicodedata import normalize
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from offpath.arrays import Flags, Floats, Ints, Records, Texts, owners, rows_of
-from offpath.errors import InputError, OffpathWarning, suggest
+from offpath import _core
+from offpath.arrays import Codebook, Coded, Flags, Floats, Ints, Records, Texts, owners, rows_of
+from offpath.errors import InputError, NoTracksError, OffpathWarning, suggest
+from offpath.io.grouping import BATCH_ROWS
+from offpath.io.origin import listed
 from offpath.io.settings import ATTRIBUTES, FRAME_RATE_UNUSED, InputSettings
+
+if TYPE_CHECKING:
+    from offpath.plugins.registry import Registry
+
+EDGES = "left", "top", "right", "bottom"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +38,18 @@ class Tracks:
     """How these tracks were read. A model fitted on them reads its input in the same way."""
     anchored: bool = False
     """Whether the points were taken from boxes, at `settings.anchor`."""
+    boxes: Floats | None = None
+    """Left, top, right and bottom for each point, in the input's coordinates.
+
+    This and the next three are None if the input has none, and NaN or "" for a point that has none.
+    """
+    confidence: Floats | None = None
+    clock: Floats | None = None
+    """Seconds since 1970, where a column other than t gave them."""
+    classes: Coded | None = None
+    """Each point's class of object. `attributes` has each track's, which is their vote."""
+    in_view: Ints | None = None
+    """From `swept`: how many other tracks were in progress at each point."""
 
     @classmethod
     def from_arrays(
@@ -60,12 +80,13 @@ class Tracks:
 
         Columns go by the same names as in a file, and `options` are those of `read_tracks`.
         """
-        from offpath.io import read_tracks
-
         return read_tracks(frame, **options)
 
-    def under(self, settings: InputSettings) -> "Tracks":
-        """Tracks that were read without a pipeline's or a model's settings, brought into line."""
+    def under(self, settings: InputSettings, outvoted: bool = False) -> "Tracks":
+        """Tracks that were read without a pipeline's or a model's settings, brought into line.
+
+        `outvoted` is as for `of_classes`.
+        """
         tracks, read_with = self, self.settings
         if self.anchored and read_with.anchor != settings.anchor:
             raise InputError(
@@ -80,26 +101,59 @@ class Tracks:
             counted = replace(read_with, fps=None, time_unit="frames")
             tracks = replace(self, t=(self.t * read_with.fps).round(6), settings=counted)
         if settings.object_class and not read_with.object_class:
-            tracks = tracks._of_classes(settings.object_class)
+            before, tracks = len(tracks), tracks.of_classes(settings.object_class, outvoted)
+            if len(tracks) < before:
+                note = f"left out {before - len(tracks):,} tracks of other classes of object"
+                warnings.warn(note, OffpathWarning, stacklevel=4)
         return tracks
 
-    def _of_classes(self, classes: tuple[str, ...]) -> "Tracks":
-        if "object_class" not in self.attributes:
-            return self
-        wanted = {normalize("NFC", name).casefold() for name in classes}
-        kept = np.array([c.casefold() in wanted for c in self.attributes["object_class"]], bool)
-        if kept.all():
-            return self
-        note = f"left out {np.count_nonzero(~kept):,} tracks of other classes of object"
-        warnings.warn(note, OffpathWarning, stacklevel=5)
-        return self[kept]
+    def of_classes(self, classes: Sequence[str], outvoted: bool = False) -> "Tracks":
+        """The tracks of these classes of object, and those that have no class.
+
+        With `outvoted`, also those of which only some points are: they may alert before they lose.
+        """
+        tracks = replace(self, settings=replace(self.settings, object_class=tuple(classes)))
+        kept = tracks.is_watched(outvoted)
+        return tracks if kept.all() else tracks[kept]
+
+    def is_watched(self, outvoted: bool = False) -> Flags:
+        """Which tracks `of_classes` keeps, given the classes in `settings`."""
+        classes = self.settings.object_class
+        if not (classes and len(self) and (coded := self.point_classes())):
+            return np.ones(len(self), bool)
+        watched: Flags = np.array(list(map(_core.ClassFilter(classes).watches, coded.texts)))
+        if outvoted:
+            return np.logical_or.reduceat(watched[coded.codes], self.offsets[:-1])
+        return watched[_core.vote(self)]
+
+    def point_classes(self) -> Coded | None:
+        """`classes`, or else each track's class for all its points."""
+        if self.classes or "object_class" not in self.attributes:
+            return self.classes
+        names, book = self.attributes["object_class"].tolist(), Codebook()
+        return Coded(book.encode(Coded(owners(self.offsets), names), len(self.t)), book.texts)
+
+    def swept(self, timeout: float) -> "Tracks":
+        """With `in_view`, from the context stage. It stays so when some tracks are taken."""
+        return (
+            self if self.in_view is not None else replace(self, in_view=_core.sweep(self, timeout))
+        )
 
     def columns(self) -> dict[str, Records]:
         """A row for each point, as `pandas.DataFrame` and `offpath.io.write_table` take it."""
         owner, (x, y) = owners(self.offsets), self.xy.T
-        degrees = {"lon": x, "lat": y} if self.settings.geographic else {}  # so a reader knows
-        attributes = {name: values[owner] for name, values in self.attributes.items()}
-        return {"track_id": self.ids[owner], "t": self.t, "x": x, "y": y, **degrees, **attributes}
+        columns = {"track_id": self.ids[owner], "t": self.t, "x": x, "y": y}
+        if self.settings.in_degrees:  # so that a reader knows
+            columns |= {"lon": x, "lat": y}
+        columns |= {
+            name: self.attributes[name][owner] for name in ATTRIBUTES if name in self.attributes
+        }
+        if self.classes:
+            columns["object_class"] = self.classes.decoded()
+        if self.boxes is not None:
+            columns |= dict(zip(EDGES, self.boxes.T, strict=True))
+        extras = {"confidence": self.confidence, "clock": self.clock}
+        return columns | {name: cells for name, cells in extras.items() if cells is not None}
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -111,11 +165,75 @@ class Tracks:
         """The tracks at these positions."""
         index = np.atleast_1d(np.arange(len(self))[chosen])
         rows, offsets = rows_of(self.offsets, index)
+        columns = {
+            name: getattr(self, name)
+            for name in ("t", "xy", "boxes", "confidence", "clock", "in_view")
+        }
         return replace(
             self,
             ids=self.ids[index],
             offsets=offsets,
-            t=self.t[rows],
-            xy=self.xy[rows],
             attributes={name: values[index] for name, values in self.attributes.items()},
+            classes=self.classes and self.classes.at(rows),
+            **{name: cells[rows] for name, cells in columns.items() if cells is not None},
         )
+
+
+def read_tracks(
+    source: Any,
+    *more: Any,
+    settings: InputSettings | None = None,
+    registry: "Registry | None" = None,
+    **overrides: Any,
+) -> Tracks:
+    """Reads files, folders, `-` for standard input, tables in memory, or lists of these.
+
+    `settings` are a pipeline's or a model's. `overrides` are fields of `InputSettings` for this
+    reading, such as `format="mot"`, `fps=25` or `columns={"x": "pos_east"}`. Tracks come in the
+    natural order of their ids, file by file. If two files share an id, every id gets its file's
+    name in front, as in `monday.csv:7`.
+    """
+    (tracks,) = read_batches(
+        source, *more, settings=settings, registry=registry, batch_rows=None, **overrides
+    )
+    return tracks
+
+
+def read_batches(
+    source: Any,
+    *more: Any,
+    settings: InputSettings | None = None,
+    registry: "Registry | None" = None,
+    batch_rows: int | None = BATCH_ROWS,
+    outvoted: bool = False,
+    **overrides: Any,
+) -> Iterator[Tracks]:
+    """As `read_tracks`, in batches of whole tracks that have about `batch_rows` rows together.
+
+    All input is read and checked before the first batch comes. `outvoted` is as for
+    `Tracks.of_classes`.
+    """
+    from offpath.io.reading import read_grouped
+
+    settings, given = (settings or InputSettings()).overridden(overrides)
+    present: set[str] = set()
+    rows = kept = 0
+    for fields in read_grouped([source, *more], settings, given, registry, batch_rows):
+        tracks = Tracks(**fields)
+        rows += len(tracks.t)
+        if tracks.classes:
+            voted = Coded(_core.vote(tracks), tracks.classes.texts).decoded()
+            tracks = replace(tracks, attributes={**tracks.attributes, "object_class": voted})
+            if settings.object_class:
+                present.update(voted)
+                tracks = tracks.of_classes(settings.object_class, outvoted)
+        kept += len(tracks.t)
+        if len(tracks):
+            yield tracks
+    place = f"{source}: " if isinstance(source, str | PathLike) and not more else ""
+    if not kept:
+        lacks = f"class {listed(settings.object_class)}, only {listed(sorted(present))}"
+        raise NoTracksError(f"{place}there are no tracks of {lacks}")
+    if kept < rows and "object_class" not in given:
+        note = f"{place}left out {rows - kept:,} rows of other classes of object"
+        warnings.warn(note, OffpathWarning, stacklevel=2)

@@ -16,7 +16,7 @@ from small import ELBOW, FILTER, crowd, write_csv
 
 COLUMNS = (
     "track_id score p_value unusual alert_t kind reason start_t end_t from to description "
-    "label label_probability"
+    "label label_probability object_class"
 )
 
 

@@ -142,3 +142,24 @@ TEST(live_tracks_have_labels_and_asking_changes_nothing) {
   CHECK(lines + w.flush() == contents("default.jsonl"));
   offpath_model_free(model);
 }
+
+TEST(detections_vote_on_their_class_and_untracked_boxes_are_left_out) {
+  Watching w;
+  const char* const cars[] = {"car"};
+  CHECK_OK(offpath_monitor_set_object_classes(w.monitor, cars, 1));
+  double t = 0;
+  CHECK_OK(offpath_read_date("01/02/2024 10:00:00 +01:00", "mdy", &t));
+  CHECK(t == 1704186000 && offpath_read_date("01/02/2024", nullptr, &t) == OFFPATH_ERROR_INPUT);
+  for (const char* label : {"dog", "Car", "Car"}) {
+    const offpath_detection seen[] = {{{nullptr, 7}, 14, 0, 16, 1, NAN, NAN, label, 0.9, NAN},
+                                      {{nullptr, 8}, NAN, NAN, NAN, NAN, 3, 4, "dog", NAN, NAN},
+                                      {{nullptr, -1}, 14, 0, 16, 1, NAN, NAN, "car", 0.9, NAN}};
+    CHECK_OK(offpath_monitor_update_detections(w.monitor, t += 0.5, seen, 3, &w.events));
+  }
+  w.flush();
+  const offpath_event& end = w.events.items[w.events.count - 1];
+  CHECK(end.track.number == 7 && end.track.start_t == t - 1 && end.x == 15 && end.y == 1);
+  CHECK(says(end, "object_class", end.track.object_class) && says(end, "object_class", "Car"));
+  CHECK(says(end, "id", end.id) && w.counters().tracks == 1);
+  CHECK(w.counters().untracked == 3 && w.counters().passed_over == 4);
+}

@@ -9,6 +9,7 @@ import numpy as np
 import offpath
 from offpath import _core, lobby
 from offpath.plugins.registry import Registry
+from small import watch
 
 CPP = Path(__file__).parents[2] / "cpp"
 ZONES = {"mat": [[0, 0], [9, 0], [9, 9]]}
@@ -73,10 +74,8 @@ def prepare(folder):
         rate = None if name == "vector-fields" else 0.05
         model = offpath.fit(tracks, pipeline, false_alarm_rate=rate, registry=registry)
         model.save(folder / f"{name}.offpath")
-        watch = _core.CsvWatch(model.core)
-        watch.feed(rows)
-        watch.finish()
-        (folder / f"{name}.jsonl").write_bytes(watch.take_events())
+        events = watch(model, offpath.read_tracks(folder / "rows.csv"))
+        (folder / f"{name}.jsonl").write_bytes(_core.json_lines(events))
 
 
 def write_fuzzing_seeds(folder):

@@ -360,7 +360,7 @@ def test_the_manual_s_fleet_file_means_what_it_says(request, tmp_path):
     page = (request.config.rootpath / "docs" / "fleets.md").read_text()
     (tmp_path / "fleet.yaml").write_text(page.split("```yaml")[1].split("```")[0])
     loaded = load_fleet(tmp_path / "fleet.yaml", offpath.Registry(), ["car-*"])
-    person, vehicle = (member.scene(offpath.Registry()) for member in loaded.members)
+    person, vehicle = (member.plan(offpath.Registry()) for member in loaded.members)
     assert (person.classes, person.max_tracks) == (("person",), 10_000)
     assert (vehicle.classes, vehicle.max_tracks) == (("car", "truck"), 500)
     assert vehicle.model == tmp_path / "models/car-park-vehicle.offpath"

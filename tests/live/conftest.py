@@ -20,14 +20,6 @@ def morning(lobby_morning):
     return rows_of(lobby_morning)
 
 
-@pytest.fixture(scope="session")
-def loiterer(lobby_morning, lobby_model):
-    """The rows of one track, and how many of them it takes to raise its alert."""
-    track = lobby_morning[lobby_morning.attributes["truth"] == "loitering"][:1]
-    rows = rows_of(track)
-    return rows, [row[1] for row in rows].index(lobby_model.score(track)["alert_t"][0]) + 1
-
-
 @pytest.fixture
 def run(capfd):
     """Runs `offpath watch` to its end, in this process."""

@@ -103,8 +103,7 @@ def test_a_model_that_counts_frames_keeps_to_them(piped, table):
 def test_local_dates_are_not_taken_for_utc(piped, table, kind):
     model = offpath.fit(table, {**QUICK, "input": {"time_zone": "Europe/Berlin"}})
     done = piped(model, table[:1].assign(t="2026-03-01T08:00:00"), kind)
-    assert done.status == 2
-    assert "Add the offset" in done.log
+    assert done.ends[0]["t"] == pd.Timestamp("2026-03-01T07:00:00Z").timestamp()
 
 
 def test_a_file_with_too_long_an_id_gives_no_event(run, model_file, morning):

@@ -10,7 +10,7 @@ import pytest
 import offpath
 from live.rig import csv_of
 from live.vendors import frigate
-from offpath import _core
+from small import watch
 
 
 def assert_agrees(ends, results):
@@ -125,8 +125,8 @@ def test_a_failing_plugin_marks_every_track_and_does_not_flood(
     assert "72 faults" in done.log
 
 
-def test_a_pipe_gives_the_lines_of_the_runner_with_no_heavy_import(
-    model_file, lobby_model, morning
+def test_a_pipe_gives_the_events_of_a_monitor_with_no_heavy_import(
+    model_file, lobby_model, morning, lobby_morning
 ):
     rows = csv_of(morning).encode()
     done = subprocess.run(
@@ -135,10 +135,36 @@ def test_a_pipe_gives_the_lines_of_the_runner_with_no_heavy_import(
         capture_output=True,
         check=True,
     )
-    runner = _core.CsvWatch(lobby_model.core)
-    runner.feed(rows)
-    runner.finish()
-    assert done.stdout == runner.take_events() != b""
+    assert list(map(json.loads, done.stdout.splitlines())) == watch(lobby_model, lobby_morning)
     imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
     assert "numpy" in imported
     assert not imported & {"sklearn", "scipy", "pydantic", "duckdb"}
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_long_file_gives_the_same_events(run, model_file, morning, monkeypatch, order):
+    (path := model_file.with_name("rows.csv")).write_text(csv_of(order(morning)))
+    events = run(model_file, path).events
+    monkeypatch.setattr("offpath.live.sources.files.BATCH_ROWS", 100)
+    monkeypatch.setattr("offpath.io.input_file.BLOCK_BYTES", 5000)
+    assert run(model_file, path).events == events != []
+
+
+def test_a_folder_keeps_the_ids_of_its_files_apart(run, model_file, tmp_path):
+    (tmp_path / "week").mkdir()
+    for day, t in (("mon", 5), ("tue", 1)):
+        (tmp_path / "week" / f"{day}.csv").write_text(csv_of([(7, t, 15, 1)]))
+    assert [end["track_id"] for end in run(model_file, tmp_path / "week").ends] == [
+        "tue.csv:7",
+        "mon.csv:7",
+    ]
+
+
+def test_rows_that_are_passed_over_are_counted(run, model_file):
+    rows = [(1, 0, 15, 1, "a", "car"), (2, 0, 15, 1, "a", "dog"), (3, 0, 15, 1, "b", "car")]
+    (path := model_file.with_name("rows.csv")).write_text(csv_of(rows, "id,t,x,y,camera,class"))
+    done = run(model_file, path, "--camera", "a", "--object-class", "car")
+    assert "1 points, 1 tracks, 0 alerts, 2 passed over." in done.log
+    for option, name in (("--camera", "c"), ("--object-class", "cat")):
+        done = run(model_file, path, "--camera", "a", option, name)
+        assert (done.status, "there are no tracks of" in done.log) == (2, True)

@@ -7,23 +7,28 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from live.vendors import deepstream, frigate
-from offpath import _core
+from offpath.io.origin import Origin
 from offpath.io.settings import InputSettings
-from offpath.live.decoding import LARGEST_MESSAGE, ByteStream, Messages
-from offpath.live.tables import ObjectRows
+from offpath.live.sources.decoding import LARGEST_MESSAGE, Decoder
+from offpath.live.sources.pipe import ByteStream
 from offpath.live.troubles import Troubles
 
 
 def decoder(fps=None):
-    return Messages(_core.RowParser, ObjectRows(InputSettings()), {None: fps}, Troubles())
+    return Decoder(Origin("pipe", InputSettings()), lambda camera: fps, Troubles())
 
 
-def rows(batches):
+def rows(packets):
     return [
-        (batch.camera, name, t, *place)
-        for batch in batches
-        for name, t, place in zip(batch.ids, batch.t.tolist(), batch.places.tolist(), strict=True)
+        (camera or packet.camera, name, t, *place)
+        for packet in packets
+        for camera, points in (packet.points.by_camera() if packet.points else ())
+        for name, t, place in zip(points.ids.decoded(), points.t, places(points), strict=True)
     ]
+
+
+def places(points):
+    return points.boxes if points.xy is None else points.xy
 
 
 def said(messages, message, now=0):
@@ -45,9 +50,9 @@ def test_frigate_gives_each_point_of_a_path_once_and_never_its_box():
         frigate("end", PATH),
         frigate("update", PATH),
     ]
-    batches = [batch for message in stream for batch in said(messages, message)]
-    assert rows(batches) == [("lobby", "a", t, *point) for point, t in PATH]
-    assert [name for batch in batches for name in batch.ended] == ["a"]
+    packets = [packet for message in stream for packet in said(messages, message)]
+    assert rows(packets) == [("lobby", "a", t, *point) for point, t in PATH]
+    assert [name for packet in packets for name in packet.ended] == ["a"]
 
 
 def test_frigate_without_paths_gives_boxes_and_false_positives_nothing():
@@ -77,17 +82,19 @@ def test_someone_who_moves_on_is_no_longer_held():
 
 def test_deepstream_objects_are_boxes_and_untracked_ones_are_left_out():
     objects = ["957|1834|150|1918|215|Vehicle|#|sedan|blue|0.8", f"{2**64 - 1}|0|0|1|1|Person"]
-    (batch,) = said(decoder(), deepstream(30, 1.5, objects))
-    assert rows([batch]) == [("gate", "957", 1.5, 1834, 150, 1918, 215)]
-    assert batch.classes == ["Vehicle"]
+    (packet,) = said(decoder(), deepstream(30, 1.5, objects))
+    assert rows([packet]) == [("gate", "957", 1.5, 1834, 150, 1918, 215)]
+    assert list(packet.points.classes.decoded()) == ["Vehicle"]
 
 
 def test_deepstream_frames_give_even_times_and_show_a_restart():
     messages = decoder(fps=10)
     stream = [(10, 100), (11, 100.17), (10, 100), (12, 100.18), (0, 103)]
-    batches = [said(messages, deepstream(n, t, ["1|0|0|1|1|Person"]))[0] for n, t in stream]
-    assert [batch.t[0] for batch in batches] == pytest.approx([100, 100.1, 100, 100.2, 103])
-    assert [batch.restarted for batch in batches] == [False] * 4 + [True]
+    packets = [said(messages, deepstream(n, t, ["1|0|0|1|1|Person"]))[0] for n, t in stream]
+    assert [packet.points.t[0] for packet in packets] == pytest.approx(
+        [100, 100.1, 100, 100.2, 103]
+    )
+    assert [packet.restarted for packet in packets] == [False] * 4 + [True]
 
 
 @pytest.mark.parametrize(
@@ -105,8 +112,8 @@ def test_own_rows_come_as_json_or_csv(message):
 
 
 def test_a_row_can_end_its_track():
-    (batch,) = said(decoder(), {"track_id": 7, "camera": "gate", "end": True})
-    assert (batch.camera, batch.ids, batch.ended) == ("gate", [], ["7"])
+    (packet,) = said(decoder(), {"track_id": 7, "camera": "gate", "end": True})
+    assert (packet.camera, packet.points, packet.ended) == ("gate", None, ["7"])
 
 
 @pytest.mark.parametrize(
@@ -130,8 +137,30 @@ def test_a_row_can_end_its_track():
 )
 def test_a_malformed_message_is_counted(message):
     messages = decoder()
-    assert said(messages, message) == []
+    assert rows(said(messages, message)) == []
     assert messages.troubles.counts() == {"malformed": 1}
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        '[{"id": 1, "t": 1, "x": 2, "y": 3}, {"id": 2, "t": 1, "x": null, "y": 3}]',
+        '[{"id": 2, "t": 1, "x": 2}, {"id": 1, "t": 1, "x": 2, "y": 3}]',
+        '[null, {"id": 1, "t": 1, "x": 2, "y": 3}]',
+        '{"id": 1, "t": 1, "x": 2, "y": 3}\n{"id": 2, "t": 1, "x',
+        deepstream(1, 1, ["2|0|0|wide|1|Person", "1|2|3|4|5|Person"]),
+    ],
+    ids=["a null", "a key short", "no object", "a cut line", "deepstream"],
+)
+def test_a_bad_row_costs_its_frame_nothing_else(message):
+    messages = decoder()
+    assert [row[1] for row in rows(said(messages, message))] == ["1"]
+    assert messages.troubles.counts() == {"malformed": 1}
+
+
+def test_rows_may_nest_their_box_and_count_their_objects():
+    message = {"id": 7, "t": 1, "objects": 3, "box": {"x1": 1, "y1": 2, "x2": 3, "y2": 4}}
+    assert rows(said(decoder(), message)) == [("", "7", 1, 1, 2, 3, 4)]
 
 
 VALUES = st.recursive(
@@ -150,16 +179,16 @@ def test_no_value_in_any_field_gets_past_as_a_bad_row(lobby_model, value):
     spoilt += [event | {"after": event["after"] | {key: value}} for key in event["after"]]
     for message in spoilt:
         messages, monitor = decoder(10), lobby_model.monitor()
-        batches = [*said(messages, message), *messages.due(10)]
-        for batch in batches:
-            monitor.update(batch.t, batch.ids, batch.places)
-        assert monitor.counters["points"] == len(rows(batches))
+        packets = [*said(messages, message), *messages.due(10)]
+        for points in (packet.points for packet in packets if packet.points):
+            monitor.update(points.t, points.ids, places(points), object_class=points.classes)
+        assert monitor.counters["points"] == len(rows(packets))
 
 
 def test_a_pipe_may_be_cut_anywhere_and_an_endless_line_is_refused():
     messages = decoder()
-    stream, line = ByteStream("pipe", messages), b'{"track_id": 1, "t": 1, "x": 2, "y": 3}\n'
+    stream, line = ByteStream(messages), b'{"track_id": 1, "t": 1, "x": 2, "y": 3}\n'
     endless = [b"x" * (LARGEST_MESSAGE // 2)] * 9
     pieces = [b"\n", line[:9], line[9:], *endless, b"\n" + line[:-1], b""]
-    assert len(rows(batch for piece in pieces for batch in stream.feed(piece, 0))) == 2
+    assert len(rows(packet for piece in pieces for packet in stream.feed(piece, 0))) == 2
     assert messages.troubles.counts() == {"oversized": 1}

@@ -9,7 +9,9 @@ import pytest
 import offpath
 from live.rig import csv_of, until
 from live.vendors import deepstream, frigate
-from offpath.live.mqtt import Access, Address
+from offpath import testing
+from offpath.live.mqtt import Access, Address, Connection
+from offpath.live.sources.broker import Mqtt
 
 
 def test_rows_come_in_and_events_go_out(broker, watch, model_file, loiterer):
@@ -67,7 +69,7 @@ sinks:
     ends = [json.loads(line) for line in (tmp_path / "ends.jsonl").read_text().splitlines()]
     assert ends == running.of("end")
     assert {(end["camera"], end.get("object_class"), bool(end["label"])) for end in ends} == {
-        ("lobby", None, True),
+        ("lobby", "person", True),
         ("gate", "person", True),
         ("gate", "vehicle", False),
     }
@@ -163,5 +165,31 @@ def test_a_password_leaves_the_machine_unencrypted_only_on_request(monkeypatch):
     monkeypatch.setattr("offpath.live.mqtt.LOOPBACK", ())
     address = Address.of("mqtt://127.0.0.1/in")
     with pytest.raises(offpath.InputError, match="unencrypted"):
-        Access().credentials(address)
-    assert Access(password_in_clear=True).credentials(address) == ("ann", "s3cret")
+        Connection(address, Access())
+    assert Connection(address, Access(password_in_clear=True)).client.password == "s3cret"
+
+
+@pytest.mark.parametrize(
+    "topic", ["tracks/#", "tracks/+", "tracks/{camera}", "$share/all/tracks/{camera}"]
+)
+@pytest.mark.parametrize("only", [None, "south"])
+def test_topics_are_never_merged(watch, broker, model_file, topic, only):
+    client = broker.client()
+    running = watch(model_file, f"{broker.url}/{topic}", *(["--camera", only] if only else []))
+    running.says("listening")
+    for step in range(3):
+        client.publish("tracks/north", f"7,{step / 10},15,1", qos=1)
+        client.publish("tracks/south", f"7,{step / 10},2,9", qos=1)
+    client.publish("tracks/south", "{ the end", qos=1)
+    running.says("bad JSON")
+    assert running.finish(signal.SIGTERM) == 0
+    expected = {"south": 2} if only else {"north": 15, "south": 2}
+    assert {end["camera"]: end["x"] for end in running.of("end")} == expected
+    assert "late" not in running.log[-1]
+
+
+def test_the_transport_keeps_its_contract(broker):
+    client = broker.client()
+    testing.check(
+        Mqtt(), url=f"{broker.url}/in", publish=lambda data: client.publish("in", data, qos=1)
+    )

@@ -45,10 +45,10 @@ class Tensor:
         self.cpu = lambda: SimpleNamespace(numpy=lambda: np.asarray(values, float))
 
 
-def ultralytics(ids, xy, classes=None):
+def ultralytics(ids, xy, classes=None, names=None):
     ids = None if ids is None else Tensor(ids)
-    found = SimpleNamespace(id=ids, xyxy=Tensor(boxes(xy)), cls=Tensor(classes or [0] * len(xy)))
-    return SimpleNamespace(boxes=found, names={0: "person", 2: "car"})
+    found = SimpleNamespace(id=ids, xyxy=Tensor(boxes(xy)), cls=classes and Tensor(classes))
+    return SimpleNamespace(boxes=found, names=names or {})
 
 
 FORMS = {
@@ -99,10 +99,41 @@ def test_only_the_classes_that_the_model_learned_are_judged(lobby_model):
     document = lobby_model.document
     document = {**document, "input": {**document["input"], "object_class": ["Person"]}}
     monitor, xy = offpath.Model(document, {}).monitor(), np.ones((2, 2))
-    monitor.update(0, ultralytics([1, 2], xy, [0, 2]))
+    monitor.update(0, ultralytics([1, 2], xy, [0, 2], {0: "person", 2: "car"}))
     names = {"class_name": np.array(["car", "person"])}
     monitor.update(0, sv.Detections(boxes(xy), tracker_id=np.array([3, 4]), data=names))
     assert sorted(monitor.live()["track_id"]) == ["1", "4"]
+
+
+@pytest.mark.parametrize(
+    "found",
+    [
+        ultralytics([1, 2], np.ones((2, 2)), [0, 2]).boxes,
+        sv.Detections(np.ones((2, 4)), class_id=np.array([0, 2]), tracker_id=np.array([1, 2])),
+    ],
+    ids=["Boxes", "Detections"],
+)
+def test_class_numbers_with_no_names_never_slip_past_the_filter(lobby_model, found):
+    with pytest.raises(offpath.InputError, match="only numbers for their classes"):
+        lobby_model.monitor(object_class="car").update(0, found)
+    for options in (
+        {"object_class": "car", "class_names": ["man", "cat", "car"]},
+        {"object_class": [2]},
+    ):
+        monitor = lobby_model.monitor(**options)
+        monitor.update(0, found)
+        assert list(monitor.live()["track_id"]) == ["2"]
+
+
+def test_an_event_has_a_position_and_an_id_that_only_its_input_decides(lobby_model, loiterer):
+    rows, enough = loiterer
+    ids, t, *xy = zip(*rows, strict=True)
+
+    def alert(camera):
+        return lobby_model.monitor(camera=camera).update(t, ids, np.transpose(xy))[0]
+
+    assert (alert("a").x, alert("a").y) == rows[enough - 1][2:]
+    assert alert("a").id == alert("a").id != alert("b").id
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,9 @@
 """`--record`."""
 
 import json
+import resource
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -93,3 +96,77 @@ def test_record_then_fit_then_watch_finds_who_loiters_before_frigate(
     assert len(done.ends) == len(lobby_morning)
     assert unusual.count("loitering") == 2
     assert unusual.count("normal") <= 3
+
+
+def test_all_that_came_with_a_point_is_saved(watch, tmp_path):
+    header = "id,t,x1,y1,x2,y2,class,conf,timestamp"
+    record(
+        watch,
+        tmp_path / "a.csv",
+        csv_of([(7, 3, 1, 2, 5, 4, "car", 0.5, "2024-03-01T00:00Z")], header),
+    )
+    tracks = offpath.read_tracks(tmp_path / "a.csv")
+    assert (tracks.xy.tolist(), tracks.boxes.tolist()) == ([[3, 4]], [[1, 2, 5, 4]])
+    assert (tracks.confidence[0], tracks.clock[0]) == (0.5, 1_709_251_200)
+    assert (tracks.attributes["object_class"][0], tracks.t[0]) == ("car", 3)
+
+
+def test_degrees_stay_degrees(watch, tmp_path):
+    record(watch, tmp_path / "a.csv", csv_of([(7, 0, 11.5, 48.1)], "id,t,lon,lat"))
+    tracks = offpath.read_tracks(tmp_path / "a.csv")
+    assert (tracks.settings.geographic, tracks.xy.tolist()) == (True, [[11.5, 48.1]])
+
+
+@pytest.mark.parametrize("target", ["week", "week.csv"])
+def test_boxes_can_follow_points_in_one_recording(watch, tmp_path, target):
+    record(watch, tmp_path / target, csv_of([(7, 0, 1, 2)]))
+    record(watch, tmp_path / target, csv_of([(8, 1, 1, 2, 5, 4)], "id,t,x1,y1,x2,y2"))
+    tracks = offpath.read_tracks(tmp_path / target)
+    assert sorted(tracks.xy.tolist()) == [[1, 2], [3, 4]]
+    assert (tracks.boxes is not None) == (target == "week")
+
+
+def test_a_flickering_class_is_recorded_as_it_is_judged(run, tmp_path):
+    labels = {
+        "car": ["dog", "dog"] + ["car"] * 50,
+        "dog": ["car"] + ["dog"] * 51,
+        "cat": ["cat"] * 52,
+    }
+    rows = [(name, t, t, 0, said[t]) for t in range(52) for name, said in labels.items()]
+    (tmp_path / "in.csv").write_text(csv_of(rows, "id,t,x,y,class"))
+    assert (
+        run("--record", tmp_path / "a.csv", tmp_path / "in.csv", "--object-class", "car").status
+        == 0
+    )
+    tracks = offpath.read_tracks(tmp_path / "a.csv", object_class="car")
+    assert ([name[:3] for name in tracks.ids], len(tracks.t)) == (["car"], 52)
+    assert "cat" not in (tmp_path / "a.csv").read_text()
+
+
+def test_a_full_disk_leaves_whole_rows_and_true_counts(tmp_path, morning):
+    (tmp_path / "in.csv").write_text(csv_of(morning[:50]))
+    command = [sys.executable, "-m", "offpath", "watch", "--record", "a.csv", "in.csv"]
+
+    def summary():
+        limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3500, 3500))  # noqa: E731
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, preexec_fn=limit)
+        return done.stderr.decode().splitlines()[-1]
+
+    assert summary() == "50 recorded."
+    assert summary().endswith(" 0 alerts, 50 unrecorded.")
+    assert len(offpath.read_tracks(tmp_path / "a.csv").t) == 50
+
+
+@pytest.mark.filterwarnings("ignore::offpath.OffpathWarning")
+def test_a_recording_that_is_cut_anywhere_gives_its_whole_rows(watch, tmp_path):
+    record(
+        watch,
+        tmp_path / "a.csv",
+        csv_of([(7, t, 12.5, 67.25, "hall") for t in range(2)], "id,t,x,y,camera"),
+    )
+    whole = (tmp_path / "a.csv").read_bytes()
+    (tmp_path / "b.csv").write_bytes(whole.replace(b"7@", b"8@"))
+    for size in range(len(whole)):
+        (tmp_path / "a.csv").write_bytes(whole[:size])
+        tracks = offpath.read_tracks(tmp_path)
+        assert tracks.xy.tolist() == [[12.5, 67.25]] * (2 + max(whole[:size].count(b"\n") - 1, 0))

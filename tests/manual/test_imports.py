@@ -30,7 +30,6 @@ RANKS = {name: rank for rank, row in enumerate(LAYERS) for name in row.split()}
 PUBLIC = {"tracks", "model", "monitor", "results", "errors", "arrays", "estimators"}
 # These only pass names on, when first used. Using such a name counts as importing its home.
 LAZY_TABLES = {"offpath", "offpath.io"}
-IO_STILL_IMPORTS_TRACKS = {("offpath.io.reading", "offpath.tracks")}
 
 
 def parse(package):
@@ -88,7 +87,7 @@ def cycle_among(pairs):
 
 @pytest.fixture(scope="module")
 def pairs():
-    return imports(PACKAGE) - IO_STILL_IMPORTS_TRACKS
+    return imports(PACKAGE)
 
 
 def test_no_module_is_in_a_cycle(pairs):

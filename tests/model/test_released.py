@@ -104,7 +104,7 @@ def test_the_first_plugin_packages_are_tested_as_they_were_released(request):
     [
         "classes",
         "frames",
-        pytest.param("full-disk", marks=pytest.mark.xfail(strict=True, raises=offpath.InputError)),
+        "full-disk",
     ],
 )
 def test_a_released_recording_gives_its_whole_rows_and_can_be_fitted_on(name, tmp_path):

@@ -59,16 +59,18 @@ def test_catching_up_after_a_gap_is_bounded(model):
     assert ticks["dt"].sum() == 495
 
 
-def test_of_points_with_the_same_time_the_first_is_used(model):
+@pytest.mark.filterwarnings("ignore:left out 1 of 4 rows")
+def test_of_distant_points_with_the_same_time_the_first_is_used(model):
     assert not model.score(one_track([0, 2, 2, 4], 0, [0, 0, 99, 0]))["unusual"][0]
     assert model.score(one_track([0, 2, 2, 4], 0, [0, 99, 0, 0]))["unusual"][0]
 
 
-def test_a_long_gap_starts_a_new_piece_and_the_worst_piece_is_the_row(model):
+def test_a_long_gap_starts_a_new_piece_and_the_row_spans_all_pieces(model):
     track = one_track([0, 2, 2000, 2002, 5000, 5002], 0, [0, 0, 50, 50, 5, 5])
     ends = [(e.start_t, e.end_t, e.unusual) for e in watch(model, track) if e.event == "end"]
     assert ends == [(0, 2, False), (2000, 2002, True), (5000, 5002, False)]
-    assert [(r["start_t"], r["alert_t"]) for r in model.score(track).rows()] == [(2000, 2002)]
+    (row,) = model.score(track).rows()
+    assert (row["start_t"], row["alert_t"], row["end_t"]) == (0, 2002, 5002)
 
 
 def test_a_silent_track_ends_when_other_rows_pass_its_timeout(model):

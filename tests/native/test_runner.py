@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 from subprocess import PIPE
 
 import pytest
@@ -135,3 +136,38 @@ def test_a_full_disk_is_an_error(run):
     with open("/dev/full", "wb") as full:  # noqa: PTH123
         done = run("default.offpath", "rows.csv", stdout=full)
     assert (done.returncode, b"No space left" in done.stderr) == (1, True)
+
+
+def test_cameras_keep_their_own_ids_and_clocks(run):
+    done = run("default.offpath", rows=b"id,t,x,y,camera\n1,0,2,3,a\n1,9000,2,3,b\n1,0.1,2,3,a\n")
+    ends = [e for e in map(json.loads, done.stdout.splitlines()) if e["event"] == "end"]
+    assert [(e["camera"], e["start_t"], e["end_t"]) for e in ends] == [
+        ("a", 0, 0.1),
+        ("b", 9000, 9000),
+    ]
+    assert b"several cameras" in done.stderr
+
+
+def test_floods_are_counted_in_full_and_logged_in_part(run):
+    cameras = b"".join(b"1,0,2,3,%d\n" % camera for camera in range(1500))
+    log = run("default.offpath", rows=b"id,t,x,y,camera\n" + cameras + b"bad\n" * 5000).stderr
+    counters = json.loads(log.splitlines()[-1])
+    assert (counters["tracks"], counters["passed_over"], counters["malformed"]) == (1000, 500, 5000)
+    assert len(log.splitlines()) < 250
+
+
+def test_dates_and_numbers_take_the_options_of_watch(run):
+    options = "--time-zone", "Asia/Tokyo", "--date-order", "mdy", "--decimal-mark", ","
+    done = run("default.offpath", *options, rows=b'id,t,x,y\n7,01/02/1970 09:00:00,"1,250",3\n')
+    end = json.loads(done.stdout.splitlines()[-1])
+    assert (end["t"], end["x"]) == (86_400, 1.25)
+    assert b"no time zone" in run("default.offpath", "--time-zone", "Mars/Olympus").stderr
+
+
+def test_a_full_buffer_is_no_silence(start):
+    process = start("--timeout", "0.01")
+    process.stdin.write(b"".join(b"b,%f,5,5\n" % (step / 1e4) for step in range(260)))
+    time.sleep(1.5)
+    lines, _ = process.communicate(b"b,0.026,5,5\n")
+    ends = [e for e in map(json.loads, lines.splitlines()) if e["event"] == "end"]
+    assert [(e["start_t"], e["end_t"]) for e in ends if e["track_id"] == "b"] == [(0, 0.026)]

@@ -9,6 +9,7 @@ from sklearn.mixture import GaussianMixture
 
 import offpath
 from live.rig import MOSQUITTO, Broker, until
+from live.vendors import deepstream, frigate
 from offpath import testing
 from offpath.plugins.registry import HOOKS
 
@@ -37,9 +38,33 @@ def test_every_kind_has_a_contract():
     assert set(testing.CONTRACTS) == set(HOOKS)
 
 
-@classes(*(role for role in HOOKS if role not in ("reader", "sink")))
+@classes(*(role for role in HOOKS if role not in ("reader", "source", "transport", "sink")))
 def test_a_component(cls):
     testing.check(cls())
+
+
+@classes("source")
+def test_a_source(cls):
+    samples = {
+        "frigate": frigate("new", [[[0.1, 0.5], 100]]),
+        "deepstream": deepstream(1, 1, ["1|0|0|1|1|Person"]),
+    }
+    testing.check(cls(), messages=[json.dumps(samples[cls.name]).encode()])
+
+
+def test_a_source_that_claims_everything_and_gives_bad_rows_is_caught():
+    class Greedy(offpath.Source):
+        name = "greedy"
+
+        def recognises(self, message):
+            return True
+
+        def decode(self, message):
+            return [offpath.io.Rows({"id": [1], "t": ["soon"], "x": [0], "y": [0]})]
+
+    with pytest.raises(testing.ContractError) as failure:
+        testing.check(Greedy(), messages=[b"hello"])
+    assert {"reads", "recognises"} <= failure.value.breaches.keys()
 
 
 def test_the_adapter_for_outlier_estimators_breaks_only_the_promise_to_be_saved():

@@ -49,7 +49,9 @@ def test_each_package_passes_its_own_tests(packages):
     assert done.stdout.count("::test_it_keeps_the_contract PASSED") == len(KINDS)
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("reader", "sink")])
+@pytest.mark.parametrize(
+    "kind", [kind for kind in KINDS if kind not in ("reader", "source", "transport", "sink")]
+)
 def test_the_pipeline_in_each_readme_uses_the_plugin(packages, kind, monkeypatch):
     monkeypatch.syspath_prepend(packages / "site")
     text = re.search(r"```yaml\n(.*?)```", (packages / kind / "README.md").read_text(), re.S)[1]

@@ -93,10 +93,25 @@ typedef struct offpath_point {
   double x, y;
 } offpath_point;
 
+/* A box with the id -1 belongs to no track, and is left out. */
 typedef struct offpath_box {
   offpath_id id;
   double left, top, right, bottom; /* the model knows which point of it to follow */
 } offpath_box;
+
+/* All that a tracker may say of an object. A number that it does not give is NaN. */
+typedef struct offpath_detection {
+  offpath_id id;
+  double left, top, right, bottom;
+  double x, y;              /* NaN to follow the box */
+  const char* object_class; /* or NULL. A track's class is the one that most of its rows give. */
+  double confidence;
+  double clock; /* seconds since 1970, if t is not that already */
+} offpath_detection;
+
+/* A date, in any form that offpath reads in a file, as seconds since 1970. With no offset it counts
+ * as UTC. `order` is "dmy", "mdy" or NULL, for dates such as 01/02/2024. */
+OFFPATH_API offpath_status offpath_read_date(const char* text, const char* order, double* t);
 
 /* What is said of a track. A text that does not apply is "", and such a number is NaN. */
 typedef struct offpath_track {
@@ -112,6 +127,7 @@ typedef struct offpath_track {
   const char *from, *to, *description;
   const char* label; /* at its end, and in offpath_monitor_live */
   double label_probability;
+  const char* object_class;
 } offpath_track;
 
 typedef enum offpath_event_type { OFFPATH_ALERT, OFFPATH_END, OFFPATH_FAULT } offpath_event_type;
@@ -122,6 +138,8 @@ typedef struct offpath_event {
   offpath_track track;
   const char* message; /* of a fault: which plugin failed, and how */
   const char* json;    /* the line that `offpath watch` would write, with its line end */
+  const char* id;      /* the same whenever that input is given again */
+  double x, y;         /* the track's latest point */
 } offpath_event;
 
 typedef struct offpath_events {
@@ -138,8 +156,10 @@ typedef struct offpath_tracks {
 typedef struct offpath_counters {
   uint64_t points, alerts, faults;
   uint64_t live, tracks; /* in progress, and ended */
-  uint64_t late;         /* points no later than their track's last, which are dropped */
+  uint64_t late;         /* points dropped as repeats, or as older than their track's last */
   uint64_t refused;      /* points of new tracks while the monitor was full */
+  uint64_t passed_over;  /* points of classes that are not watched */
+  uint64_t untracked;    /* boxes that belong to no track */
 } offpath_counters;
 
 typedef struct offpath_monitor offpath_monitor;
@@ -156,6 +176,10 @@ OFFPATH_API offpath_status offpath_monitor_set_false_alarm_rate(offpath_monitor*
 OFFPATH_API offpath_status offpath_monitor_set_timeout(offpath_monitor* monitor, double timeout);
 OFFPATH_API offpath_status offpath_monitor_set_max_tracks(offpath_monitor* monitor, size_t count);
 OFFPATH_API offpath_status offpath_monitor_set_camera(offpath_monitor* monitor, const char* name);
+/* The classes of object to watch, in place of those that the model was fitted on; 0 for all. */
+OFFPATH_API offpath_status offpath_monitor_set_object_classes(offpath_monitor* monitor,
+                                                              const char* const* names,
+                                                              size_t count);
 OFFPATH_API double offpath_monitor_false_alarm_rate(const offpath_monitor* monitor);
 OFFPATH_API double offpath_monitor_timeout(const offpath_monitor* monitor);
 
@@ -166,6 +190,9 @@ OFFPATH_API offpath_status offpath_monitor_update_points(offpath_monitor* monito
 OFFPATH_API offpath_status offpath_monitor_update_boxes(offpath_monitor* monitor, double t,
                                                         const offpath_box* boxes, size_t count,
                                                         offpath_events* events);
+OFFPATH_API offpath_status offpath_monitor_update_detections(offpath_monitor* monitor, double t,
+                                                             const offpath_detection* detections,
+                                                             size_t count, offpath_events* events);
 /* Ends these tracks without waiting for the timeout. Unknown ids are ignored. */
 OFFPATH_API offpath_status offpath_monitor_end(offpath_monitor* monitor, const offpath_id* ids,
                                                size_t count, offpath_events* events);

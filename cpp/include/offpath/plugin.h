@@ -41,6 +41,19 @@ typedef struct offpath_tick {
   uint32_t index; /* how many ticks this track has had before this one */
 } offpath_tick;
 
+#define OFFPATH_NO_CLASS (-1)  /* the tracker gave none */
+#define OFFPATH_NEW_CLASS (-2) /* no training track had it */
+
+/* What came with the point that brought a tick, and what was around it. What the tracker did not
+ * give is NaN. */
+typedef struct offpath_context {
+  double clock;                   /* seconds since 1970 */
+  float left, top, right, bottom; /* the box, in the input's coordinates */
+  float confidence;
+  int32_t object_class; /* by the track's vote so far: an index into data.object_classes */
+  uint32_t in_view;     /* how many other tracks were in progress */
+} offpath_context;
+
 #define OFFPATH_FIGURES 4
 
 /* What a detector holds against one track right now. It arrives zeroed. */
@@ -57,6 +70,8 @@ typedef struct offpath_batch {
   size_t size;
   void* const* states;
   const offpath_tick* ticks;
+  /* One for each tick. They are blank unless the Python half has needs = ("context",). */
+  const offpath_context* contexts;
 } offpath_batch;
 
 /* Reads what the Python half learned. A key is a name in that mapping, or a path such as

@@ -185,7 +185,7 @@ void FieldBank::end(const Batch& batch) const {
       if (batch.ticks[i].dt < least_end_) continue;
       states[size] = batch.states[i], ticks[size++] = batch.ticks[i];
     }
-    advance({size, states, ticks});
+    advance({size, states, ticks, nullptr});
   }
 }
 

@@ -9,6 +9,7 @@
 namespace offpath {
 
 using Tick = offpath_tick;
+using Context = offpath_context;
 using Evidence = offpath_evidence;
 using Batch = offpath_batch;
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "error.hpp"
+#include "rows/timestamps.hpp"
 
 namespace offpath {
 namespace {
@@ -16,8 +17,21 @@ bool finite(float probability) { return std::isfinite(probability); }
 
 }  // namespace
 
-Engine::Engine(const Model& model, Listener& listener)
-    : model_(model), listener_(listener), pool_(model), judge_(model, pool_) {
+Context context_of(const Row& row, int32_t learned_class, Surroundings around) {
+  const auto narrow = [](double value) { return float(std::clamp(value, -1e30, 1e30)); };
+  const Box& box = row.box;
+  return {std::isnan(row.clock) ? clock_time(row.t) : row.clock,
+          narrow(box.left),
+          narrow(box.top),
+          narrow(box.right),
+          narrow(box.bottom),
+          narrow(row.confidence),
+          learned_class,
+          around.in_view};
+}
+
+Engine::Engine(const Model& model, const ClassBook& classes, Listener& listener)
+    : model_(model), classes_(classes), listener_(listener), pool_(model), judge_(model, pool_) {
   set_timeout(model.frame.timeout);
 }
 
@@ -27,7 +41,7 @@ void Engine::set_timeout(double timeout) {
 
 void Engine::fail(Track& track, const Seat& seat, const std::string& how) {
   track.failed |= seat.bit;
-  listener_.on_fault(track, "\"" + seat.name + "\" " + how);
+  if (!track.muted) listener_.on_fault(track, "\"" + seat.name + "\" " + how);
 }
 
 // Runs a component on the staged tracks, apart from those that it has failed on. Track i's `width`
@@ -50,14 +64,17 @@ void Engine::call(const Seat& seat, size_t width, Out* out, size_t stride, Call&
     for (size_t i : healthy_) healthy_ticks_.push_back(ticks_[i]);
     ticks = healthy_ticks_.data();
   }
+  if (contexts_.size() < healthy_.size()) contexts_.resize(healthy_.size(), kBlankContext);
+  for (size_t j = 0; model_.needs_context && j < healthy_.size(); ++j)
+    contexts_[j] = staged_[healthy_[j]]->context;
 
   try {
-    invoke(Batch{healthy_.size(), states_.data(), ticks}, results);
+    invoke(Batch{healthy_.size(), states_.data(), ticks, contexts_.data()}, results);
   } catch (const PluginError& together) {
     bool blamed = false;
     for (size_t j = 0; j < healthy_.size() && healthy_.size() > 1; ++j) {
       try {
-        invoke(Batch{1, &states_[j], ticks + j}, results + j * width);
+        invoke(Batch{1, &states_[j], ticks + j, &contexts_[j]}, results + j * width);
       } catch (const PluginError& alone) {
         blamed = true;
         fail(*staged_[healthy_[j]], seat, alone.what());
@@ -82,26 +99,69 @@ void Engine::call(const Seat& seat, size_t width, Out* out, size_t stride, Call&
 void Engine::push(std::span<const Observation> points) {
   stale_.clear();
   for (const Observation& point : points) {
-    if (point.track->started && std::abs(point.t - point.track->end_t) > timeout_)
-      stale_.push_back(point.track);
+    const Track& track = *point.track;
+    if (!track.started) continue;
+    const bool broken = std::abs(point.t - track.end_t) > timeout_;
+    const bool rewound = track.closed && point.t < track.end_t;
+    const bool woken = track.dormant && classes_.watched(point.object_class);
+    if (broken || rewound || woken) stale_.push_back(point.track);
   }
   finish(stale_);
 
-  pending_.clear();
-  for (const Observation& point : points) {
-    Track& track = *point.track;
-    if (!track.started) {
-      pool_.clear(track);
-      track.started = true;
-      track.start_t = track.origin_t = point.t;
-    } else if (point.t <= track.end_t) {
-      ++late;
-      continue;
-    }
-    track.end_t = point.t;
-    pending_.push_back({&track, (point.t - track.origin_t) / model_.frame.tick,
-                        model_.frame.to_scene(point.position), Fate::kKeep});
+  arrived_.clear();
+  for (const Observation& point : points) late += !admit(point);
+  pending_.swap(arrived_);
+  take_pending();
+}
+
+// False if the point is dropped.
+bool Engine::admit(const Observation& point) {
+  Track& track = *point.track;
+  const Sample sample = {point.t, model_.frame.to_scene(point.position), point.context};
+  const bool spreads = model_.engine.spread_repeated_times;
+  bool waits = false;
+  if (!track.started) {
+    pool_.clear(track);
+    track.started = true;
+    track.start_t = track.origin_t = point.t;
+    track.spreader->start(sample, model_.frame.step);
+  } else if (point.t < track.end_t || (point.t == track.end_t && !spreads)) {
+    return false;
+  } else if (spreads && !track.dormant && track.spreader->holds(sample)) {
+    if (!track.spreader->hold(sample)) return false;
+    waits = true;
   }
+  track.end_t = point.t;
+  track.position = point.position;
+  track.object_class = point.object_class;
+  track.muted = !classes_.watched(point.object_class);
+  track.closed = false;
+  if (waits) return true;
+
+  if (track.spreader->waiting()) release_waiting(track, point.t);
+  track.spreader->pass(sample);
+  track.context = point.context;
+  track.dormant |= track.muted && track.points == kUndecidedPoints && track.alerts == 0;
+  if (track.dormant) return true;
+  arrived_.push_back(
+      {&track, point.t, (point.t - track.origin_t) / model_.frame.tick, sample.point, Fate::kKeep});
+  return true;
+}
+
+void Engine::release_waiting(Track& track, double next_t) {
+  const auto [samples, delay] = track.spreader->release(next_t);
+  track.origin_t += delay;
+  for (const Sample& sample : samples) {
+    const double age = (sample.t - track.origin_t) / model_.frame.tick;
+    track.context = sample.context;
+    pending_.assign(1, {&track, sample.t, age, sample.point, Fate::kKeep});
+    if (age > track.kept_age) take_pending();
+  }
+  pending_.clear();
+  track.spreader->clear();
+}
+
+void Engine::take_pending() {
   while (!pending_.empty()) {
     deferred_.clear();
     for (size_t step = 0; step < model_.preprocessors.size(); ++step) clean(step);
@@ -136,8 +196,8 @@ void Engine::clean(size_t step) {
       if (fate == Fate::kHold) held = {p.age, {x, y}, &seated};
       if ((fate == Fate::kDrop || fate == Fate::kHold) && p.track->points) continue;
       if (fate == Fate::kRecall && held.by == &seated) {
-        deferred_.push_back({p.track, p.age, p.point, p.fate, step});
-        p = {p.track, held.age, held.point, Fate::kKeep};
+        deferred_.push_back({p.track, p.t, p.age, p.point, p.fate, step});
+        p = {p.track, p.t, held.age, held.point, Fate::kKeep};
         held = {};
       } else {
         p.point = {x, y};
@@ -169,7 +229,7 @@ void Engine::start_new_tracks() {
     Track& track = *p.track;
     if (track.points == 0 || p.fate == Fate::kRestart) {
       pool_.forget(track);
-      track.origin_t = track.end_t;
+      track.origin_t = p.t;
       track.held = {};
       track.first = track.kept = track.ticked = p.point;
       p.age = track.kept_age = track.tick_age = 0;
@@ -246,14 +306,45 @@ void Engine::run(Phase phase) {
 }
 
 void Engine::finish(std::span<Track* const> tracks) {
-  if (tracks.empty()) return;
+  ending_.clear();
+  for (Track* track : tracks) {
+    if (track->spreader->waiting()) release_waiting(*track, kNone);
+    if (!track->closed && (!track->muted || track->alerts > 0)) {
+      ending_.push_back(track);
+    } else {
+      track->started = false;
+      listener_.on_withdrawn(*track);
+    }
+  }
+  if (ending_.empty()) return;
   staged_.clear(), ticks_.clear();
-  for (Track* track : tracks) stage(*track, track->kept_age, track->kept);
+  for (Track* track : ending_) stage(*track, track->kept_age, track->kept);
   run(Phase::kEnd);
-  const Status last = status(tracks, true);
+  const Status last = status(ending_, true);
+  for (size_t i = 0; i < ending_.size(); ++i) {
+    ending_[i]->started = false;
+    listener_.on_end(*ending_[i], last.summaries[i]);
+  }
+}
+
+// Ending changes a track's state, so a copy is ended in its place.
+void Engine::close(std::span<Track* const> tracks) {
+  copies_.clear();
+  for (Track* track : tracks) {
+    if (track->spreader->waiting()) release_waiting(*track, kNone);
+    copies_.push_back(pool_.take_copy(*track));
+  }
+  finish(copies_);
   for (size_t i = 0; i < tracks.size(); ++i) {
-    tracks[i]->started = false;
-    listener_.on_end(*tracks[i], last.summaries[i]);
+    Track &track = *tracks[i], &copy = *copies_[i];
+    track.closed = true;
+    if (copy.alerts > track.alerts) {  // at its last point, and it must not be raised again
+      track.alerts = copy.alerts;
+      track.alert_t = copy.alert_t;
+      track.armed = copy.armed;
+      track.loud_age = copy.loud_age;
+    }
+    pool_.give_back(&copy);
   }
 }
 
@@ -262,6 +353,9 @@ Summary Engine::outline(Track& track, bool ended) const {
   summary.alert_t = track.alert_t;
   summary.start_t = track.start_t;
   summary.end_t = track.end_t;
+  summary.position = track.position;
+  summary.object_class = classes_.name(track.object_class);
+  summary.alerts = track.alerts;
   summary.degraded = track.failed != 0;
   if (model_.places) {
     summary.journey = model_.places->journey(track.first, track.kept, track.heading,

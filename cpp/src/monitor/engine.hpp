@@ -4,15 +4,22 @@
 // most one point of each track at a time, so that a plugin is called once for many tracks.
 #pragma once
 
+#include "context/stage.hpp"
 #include "monitor/judge.hpp"
+#include "rows/classes.hpp"
 
 namespace offpath {
 
 struct Observation {
   Track* track;
   double t;
-  Position position;  // in the input's coordinates
+  Position position;     // in the input's coordinates
+  int32_t object_class;  // by the track's vote so far
+  Context context;       // read only if the model needs it
 };
+
+// What a component is told of a row, given the track's class.
+Context context_of(const Row& row, int32_t learned_class, Surroundings around);
 
 enum class Phase { kStart, kAdvance, kEnd };
 
@@ -21,6 +28,8 @@ class Listener {
   virtual ~Listener() = default;
   virtual void on_alert(Track&, const Summary&) {}
   virtual void on_end(Track&, const Summary&) = 0;
+  // It has ended as a class that is not watched, and never alerted: nothing is said of it.
+  virtual void on_withdrawn(Track&) {}
   // A plugin failed on this track. Throw to stop; return to go on without that plugin.
   virtual void on_fault(Track&, const std::string& message) = 0;
   // A start in mid-track means that the ticks before it were withdrawn as a glitch.
@@ -34,10 +43,10 @@ inline std::string blame(std::string_view id, const std::string& message) {
 
 class Engine {
  public:
-  Engine(const Model& model, Listener& listener);
+  Engine(const Model& model, const ClassBook& classes, Listener& listener);
 
   bool every_point = false;  // makes a tick of each point, for preprocessors to learn from
-  uint64_t late = 0;         // points dropped for being no later than their track's last
+  uint64_t late = 0;         // points dropped as repeats, or as older than their track's last
 
   // A longer gap ends a track, and its next point starts it anew.
   double timeout() const { return timeout_; }
@@ -49,6 +58,8 @@ class Engine {
 
   void push(std::span<const Observation> points);
   void finish(std::span<Track* const> tracks);
+  // Tells these tracks' ends, but keeps them: a later point continues one as if nothing was said.
+  void close(std::span<Track* const> tracks);
 
   // What can be said of started tracks now, with model.classes.size() probabilities for each.
   struct Status {
@@ -60,13 +71,16 @@ class Engine {
  private:
   struct Pending {  // a point on its way to becoming ticks
     Track* track;
-    double age;
+    double t, age;
     Point point;
     Fate fate;
     size_t step = 0;  // the first preprocessor that it has yet to pass
     double stride = 1;
   };
 
+  bool admit(const Observation& point);
+  void release_waiting(Track& track, double next_t);
+  void take_pending();
   void clean(size_t step);
   void start_new_tracks();
   void tick_until_caught_up();
@@ -79,15 +93,17 @@ class Engine {
   void fail(Track& track, const Seat& seat, const std::string& how);
 
   const Model& model_;
+  const ClassBook& classes_;
   Listener& listener_;
   TrackPool pool_;
   Judge judge_;
   double timeout_;
 
   // Scratch space, which stops growing once the largest batch has been seen.
-  std::vector<Pending> pending_, deferred_;
-  std::vector<Track*> stale_, staged_;
+  std::vector<Pending> arrived_, pending_, deferred_;
+  std::vector<Track*> stale_, staged_, ending_, copies_;
   std::vector<Tick> ticks_, healthy_ticks_;
+  std::vector<Context> contexts_;
   std::vector<size_t> healthy_;
   std::vector<void*> states_;
   std::vector<Cleaned> cleaned_;

@@ -7,17 +7,15 @@
 
 namespace offpath {
 
-inline constexpr size_t kLongestId = 255;  // bytes
-
 class TrackId {
  public:
   TrackId() = default;
-  explicit TrackId(std::string_view id) { size_ = uint8_t(id.copy(bytes_, kLongestId)); }
+  explicit TrackId(std::string_view id) { size_ = uint8_t(id.copy(bytes_, kLongestName)); }
   std::string_view view() const { return {bytes_, size_}; }
 
  private:
   uint8_t size_ = 0;
-  char bytes_[kLongestId];
+  char bytes_[kLongestName];
 };
 
 enum class EventType { kAlert, kEnd, kFault };
@@ -30,6 +28,9 @@ struct Event {
   std::string message;              // of a fault
   std::pair<size_t, size_t> order;  // among the events of one run of rows
 };
+
+// Sixteen hexadecimal digits that depend on the input alone, so a replay of it gives them again.
+void append_event_id(const Event& event, std::string_view camera, std::string& out);
 
 // Calls field(name, value) with a string_view, a double or a bool; "" and NaN mean that there is
 // none. A text is valid only during its call.
@@ -49,16 +50,22 @@ class Fields {
     field("end_t", s.end_t);
     of_journey(s.journey, field);
     field("label", s.label < 0 ? std::string_view() : model_.classes[s.label]);
-    field("label_probability", s.label < 0 ? kNever : double(s.label_probability));
+    field("label_probability", s.label < 0 ? kNone : double(s.label_probability));
+    field("object_class", s.object_class);
   }
 
   template <class Field>
   void of_event(const Event& event, std::string_view camera, Field&& field) {
     constexpr std::string_view kNames[] = {"alert", "end", "fault"};
     field("event", kNames[int(event.type)]);
+    text_.clear();
+    append_event_id(event, camera, text_);
+    field("id", std::string_view(text_));
     field("camera", camera);
     field("track_id", event.id.view());
     field("t", event.t);
+    field("x", event.summary.position.x);
+    field("y", event.summary.position.y);
     if (event.type == EventType::kFault) return field("message", std::string_view(event.message));
     if (event.type == EventType::kEnd) {
       of_track(event.summary, field);
@@ -67,6 +74,7 @@ class Fields {
       field("p_value", event.summary.p_value);
       of_cause(event.summary.cause, field);
       of_journey(event.summary.journey, field);
+      field("object_class", event.summary.object_class);
     }
     if (event.summary.degraded) field("degraded", true);
   }

@@ -44,7 +44,7 @@ bool Judge::weigh(Track& track, const Evidence* evidence, float age, Summary& al
   for (size_t channel = 0; channel < watches.size(); ++channel) {
     Watch& watch = watches[channel];
     const Evidence& now = evidence[channel];
-    if (now.rule) {
+    if (now.rule && !track.muted) {
       if (age - watch.rule_age > model_.quiet) broken = cause(channel, now);
       watch.rule_age = age;
     }
@@ -56,6 +56,10 @@ bool Judge::weigh(Track& track, const Evidence* evidence, float age, Summary& al
     rose = true;
   }
   if (!fusion) return false;
+  if (track.muted) {
+    track.judged_at = 0;  // so that its peaks are looked at once its class is watched
+    return false;
+  }
 
   if (broken.finding) {
     if (!track.rule.finding) track.rule = broken;
@@ -73,6 +77,7 @@ bool Judge::weigh(Track& track, const Evidence* evidence, float age, Summary& al
   }
   if (unusual(incident)) track.armed = false, track.loud_age = age;
   if (std::isnan(track.alert_t)) track.alert_t = track.end_t;
+  ++track.alerts;
   return true;
 }
 

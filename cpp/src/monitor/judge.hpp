@@ -11,9 +11,12 @@ namespace offpath {
 
 // What is said of a track: at an alert, at its end, or when asked.
 struct Summary {
-  double score = kNever, p_value = kNever;  // NaN if the model has no detectors
-  double alert_t = kNever;
+  double score = kNone, p_value = kNone;  // NaN if the model has no detectors
+  double alert_t = kNone;
   double start_t = 0, end_t = 0;
+  Position position = {kNone, kNone};  // of its latest point
+  std::string_view object_class;
+  uint32_t alerts = 0;
   Cause cause;  // empty unless it has alerted
   Journey journey;
   int label = -1;

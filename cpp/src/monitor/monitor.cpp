@@ -9,24 +9,41 @@ namespace offpath {
 namespace {
 
 constexpr size_t kLongestRun = 1024;
+constexpr size_t kMostUncounted = 10'000;  // muted and closed tracks, besides the live ones
 
 size_t hash_of(std::string_view id) { return std::hash<std::string_view>()(id); }
 
-void check(const Row& row) {
-  if (row.id.empty() || row.id.size() > kLongestId) {
-    throw InputError("a track id must have 1 to " + std::to_string(kLongestId) +
+void check(const Row& row, Anchor anchor) {
+  if (row.id.empty())
+    throw InputError("a point has no id. Leave out what the tracker has given none.");
+  if (row.id.size() > kLongestName) {
+    throw InputError("a track id must have 1 to " + std::to_string(kLongestName) +
                      " bytes, and one has " + std::to_string(row.id.size()));
   }
-  if (!std::isfinite(row.t) || !std::isfinite(row.position.x) || !std::isfinite(row.position.y)) {
+  if (row.object_class.size() > kLongestName)
+    throw InputError("a class of object may have at most " + std::to_string(kLongestName) +
+                     " bytes");
+  const Position point = row.point(anchor);
+  const Box& box = row.box;
+  const double edges = box.given() ? box.left + box.top + box.right + box.bottom : 0;
+  if (!std::isfinite(row.t) || !std::isfinite(point.x + point.y + edges)) {
     throw InputError("track " + std::string(row.id) +
                      " has a time or a coordinate that is NaN or infinite");
   }
 }
 
+bool lacks_track(const Row& row) { return row.box.given() && is_untracked(row.id); }
+
 }  // namespace
 
 Monitor::Monitor(std::shared_ptr<const Model> model, const MonitorOptions& options)
-    : model_(std::move(model)), options_(options), engine_(*model_, *this), buckets_(64) {
+    : model_(std::move(model)),
+      options_(options),
+      anchor_(model_->frame.anchor),
+      classes_(options.classes, model_->object_classes),
+      engine_(*model_, classes_, *this),
+      silence_(model_->frame.time_unit, model_->frame.step, options.piped),
+      buckets_(64) {
   if (options.false_alarm_rate != 0) set_false_alarm_rate(options.false_alarm_rate);
   if (options.timeout != 0) set_timeout(options.timeout);
   set_most_tracks(options.most_tracks);
@@ -43,6 +60,8 @@ void Monitor::set_most_tracks(size_t count) {
 }
 
 void Monitor::set_false_alarm_rate(double rate) {
+  if (!model_->fusion)
+    throw InputError("this model has no detectors, so it takes no false-alarm rate.");
   engine_.judge().false_alarm_rate = checked_rate(rate);
 }
 
@@ -63,14 +82,18 @@ Monitor::Live* Monitor::open(std::string_view id) {
   const auto chain_in = [this](Live* live) {
     live->chain = std::exchange(buckets_[live->hash & (buckets_.size() - 1)], live);
   };
-  if (2 * ++counters_.live > buckets_.size()) {
+  if (2 * ++open_ > buckets_.size()) {
     buckets_.assign(2 * buckets_.size(), nullptr);
     for (Live* live = oldest_; live; live = live->newer) chain_in(live);
   }
   if (!spare_) spare_ = all_.emplace_back(std::make_unique<Live>()).get();
   Live* live = std::exchange(spare_, spare_->chain);
-  *live = {hash_of(id), engine_.pool().take(), -INFINITY, 0, nullptr, nullptr, nullptr,
-           TrackId(id)};
+  *live = {hash_of(id), engine_.pool().take(),
+           -INFINITY,   0,
+           nullptr,     nullptr,
+           nullptr,     false,
+           false,       {},
+           {},          TrackId(id)};
   live->track->owner = live;
   chain_in(live);
   append(*live);
@@ -96,7 +119,9 @@ void Monitor::retire(Live& live) {
   while (*link != &live) link = &(*link)->chain;
   *link = live.chain;
   live.chain = std::exchange(spare_, &live);
-  --counters_.live;
+  --open_;
+  count_as_live(live, false);
+  context_.leave(live.presence);
   live.track->row = tracks_.size();
   engine_.pool().give_back(live.track);
   if (live.track->started) tracks_.push_back(live.track);
@@ -111,9 +136,7 @@ void Monitor::finish_retired() {
 void Monitor::push_run() {
   if (run_.empty()) return;
   const size_t first = events_.size();
-  pushed_.assign(
-      run_.begin(),
-      run_.end());  // first, so that a plugin which throws leaves nothing to be pushed twice
+  pushed_.swap(run_);  // first, so that a plugin which throws leaves nothing to be pushed twice
   run_.clear();
   ++run_number_;
   engine_.push(pushed_);
@@ -129,7 +152,7 @@ void Monitor::order_events(size_t first) {
 // clock that jumped back, or else `now` is a stray: it goes once the new clock has run a timeout.
 bool Monitor::overdue(double now) {
   if (!oldest_ || oldest_->seen - now <= timeout()) {
-    stranded_since_ = kNever;
+    stranded_since_ = kNone;
     return oldest_ && now - oldest_->seen > timeout();
   }
   if (!(stranded_since_ <= now)) stranded_since_ = now;
@@ -145,28 +168,84 @@ void Monitor::expire(double now) {
 }
 
 void Monitor::update(std::span<const Row> rows) {
-  for (const Row& row : rows) check(row);
   for (const Row& row : rows) {
-    expire(row.t);
-    Live* live = expected_ && expected_->id.view() == row.id ? expected_ : find(row.id);
-    if (!live && counters_.live >= options_.most_tracks) {
-      ++counters_.refused;
+    if (!lacks_track(row)) check(row, anchor_);
+  }
+  if (!rows.empty() && std::isfinite(rows.front().t + rows.back().t))
+    silence_.hear(rows.front().t, rows.back().t);
+  for (const Row& row : rows) {
+    if (std::isfinite(row.t)) expire(row.t);
+    if (lacks_track(row)) {
+      ++counters_.untracked;
       continue;
     }
-    if (!live) live = open(row.id);
-    if (live->newer) expected_ = live->newer;
-    if (live->run == run_number_ || run_.size() == kLongestRun) push_run();
-    if (row.t > live->seen || live->seen - row.t > timeout()) {
-      live->seen = row.t;
-      unlink(*live);
-      append(*live);
-    }
-    live->run = run_number_;
-    live->track->row = run_.size();
-    run_.push_back({live->track, row.t, row.position});
-    ++counters_.points;
+    const int32_t object_class = classes_.code(row.object_class);
+    Live* live = expected_ && expected_->id.view() == row.id ? expected_ : find(row.id);
+    if (!live && !has_room(object_class)) continue;
+    take(live ? *live : *open(row.id), row, object_class);
   }
   push_run();
+}
+
+// For a new track. If there is none, its row is counted.
+bool Monitor::has_room(int32_t object_class) {
+  const bool watched = classes_.watched(object_class);
+  if (watched ? counters_.live < options_.most_tracks : open_ - counters_.live < kMostUncounted)
+    return true;
+  ++(watched ? counters_.refused : counters_.passed_over);
+  return false;
+}
+
+void Monitor::take(Live& live, const Row& row, int32_t given_class) {
+  if (live.newer) expected_ = live.newer;
+  if (live.run == run_number_ || run_.size() == kLongestRun) push_run();
+  if (live.closed && row.t != live.seen) {
+    live.closed = false;
+    if (row.t > live.seen) {
+      silence_.learn_patience();
+    } else {  // the tracker has begun again
+      live.seen = -INFINITY;
+      live.ballot = {};
+    }
+  }
+  if (row.t > live.seen || live.seen - row.t > timeout()) {
+    live.seen = row.t;
+    unlink(live);
+    append(live);
+  }
+  const int32_t object_class = live.ballot.cast(given_class, row.t, timeout(), classes_);
+  const bool watched = classes_.watched(object_class);
+  count_as_live(live, watched && !live.closed);
+  ++(watched ? counters_.points : counters_.passed_over);
+
+  live.run = run_number_;
+  live.track->row = run_.size();
+  run_.push_back({live.track, row.t, row.point(anchor_), object_class, kBlankContext});
+  if (!model_->needs_context) return;
+  const Surroundings around =
+      watched ? context_.observe(live.presence, row.t, timeout()) : Surroundings();
+  run_.back().context = context_of(row, classes_.learned(object_class), around);
+}
+
+void Monitor::count_as_live(Live& live, bool counted) {
+  if (counted != live.counted) counters_.live += counted ? 1 : -1;
+  live.counted = counted;
+}
+
+void Monitor::wait(double seconds) {
+  const auto now = silence_.wait(seconds);
+  if (!now) return;
+  tracks_.clear();
+  for (Live* live = oldest_; live; live = live->newer) {
+    if (live->closed || !live->track->started || std::abs(*now - live->seen) <= timeout()) continue;
+    live->closed = true;
+    count_as_live(*live, false);
+    live->track->row = tracks_.size();
+    tracks_.push_back(live->track);
+  }
+  const size_t first = events_.size();
+  engine_.close(tracks_);
+  order_events(first);
 }
 
 void Monitor::end(std::span<const std::string_view> ids) {
@@ -186,7 +265,7 @@ void Monitor::flush() {
 Monitor::Status Monitor::status() {
   tracks_.clear(), ids_.clear();
   for (Live* live = oldest_; live; live = live->newer) {
-    if (!live->track->started) continue;
+    if (!live->track->started || !live->counted) continue;
     tracks_.push_back(live->track);
     ids_.push_back(live->id.view());
   }
@@ -213,7 +292,9 @@ void Monitor::on_fault(Track& track, const std::string& message) {
   ++counters_.faults;
   if (!options_.survive_faults)
     throw PluginError(blame(static_cast<Live*>(track.owner)->id.view(), message));
-  emit(EventType::kFault, track, {}).message = message;
+  Summary summary;
+  summary.position = track.position;
+  emit(EventType::kFault, track, summary).message = message;
 }
 
 }  // namespace offpath

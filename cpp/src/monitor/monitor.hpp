@@ -1,4 +1,4 @@
-// One camera's live tracks: ids, timeouts and limits around the engine.
+// One camera's live tracks: ids, classes, timeouts and limits around the engine.
 //
 // Events come in the order of the rows that caused them, however the rows are cut into calls.
 // A monitor belongs to one thread at a time.
@@ -6,43 +6,48 @@
 
 #include "monitor/engine.hpp"
 #include "monitor/event.hpp"
+#include "monitor/silence.hpp"
 
 namespace offpath {
-
-struct Row {
-  std::string_view id;
-  double t;
-  Position position;
-};
 
 struct MonitorOptions {
   double false_alarm_rate = 0;  // 0 for the model's
   double timeout = 0;           // 0 for the model's
   size_t most_tracks = 10'000;  // rows of further tracks are refused
   bool survive_faults = true;   // a failing plugin gives a fault event, or else throws
+  bool piped = false;           // see SilenceClock
+  ClassFilter classes = {};
 };
 
 struct Counters {
   uint64_t points = 0, tracks = 0, live = 0, alerts = 0, faults = 0;
-  uint64_t late = 0;     // rows no later than their track's last
-  uint64_t refused = 0;  // rows of new tracks while the monitor was full
-
-  void operator+=(const Counters& other) {
-    points += other.points, tracks += other.tracks, live += other.live, alerts += other.alerts;
-    faults += other.faults, late += other.late, refused += other.refused;
-  }
+  uint64_t late = 0;         // rows that repeat their track's last, or are older
+  uint64_t refused = 0;      // rows of new tracks while the monitor was full
+  uint64_t passed_over = 0;  // rows of classes that are not watched
+  uint64_t untracked = 0;    // boxes that belong to no track
 };
+
+inline constexpr std::pair<const char*, uint64_t Counters::*> kCounters[] = {
+    {"points", &Counters::points},      {"tracks", &Counters::tracks},
+    {"live", &Counters::live},          {"alerts", &Counters::alerts},
+    {"faults", &Counters::faults},      {"late", &Counters::late},
+    {"refused", &Counters::refused},    {"passed_over", &Counters::passed_over},
+    {"untracked", &Counters::untracked}};
 
 class Monitor final : private Listener {
  public:
   explicit Monitor(std::shared_ptr<const Model> model, const MonitorOptions& options = {});
 
   // Throws InputError, having changed nothing, if a number is not finite or an id is empty or
-  // longer than kLongestId.
+  // longer than kLongestName.
   void update(std::span<const Row> rows);
   void end(std::span<const std::string_view> ids);  // unknown ids are ignored
   void expire(double now);                          // ends the tracks that have timed out by then
   void flush();                                     // ends all tracks
+  // No row has come for so many more seconds. The tracks that would have timed out by now get their
+  // `end`, but the silence may be the line's and not the scene's: a row that follows on from one of
+  // them continues it, and it ends again later.
+  void wait(double seconds);
 
   // Events gather until they are cleared. They point into the model.
   std::span<const Event> events() const { return events_; }
@@ -59,6 +64,8 @@ class Monitor final : private Listener {
   double timeout() const { return engine_.timeout(); }
   void set_timeout(double timeout);
   void set_most_tracks(size_t count);  // tracks already live stay
+  void set_classes(ClassFilter filter) { classes_.set_filter(std::move(filter)); }
+  void set_anchor(Anchor anchor) { anchor_ = anchor; }
   Counters counters() const;
   const Model& model() const { return *model_; }
 
@@ -69,7 +76,10 @@ class Monitor final : private Listener {
     double seen;                  // the time of its latest row
     uint64_t run;                 // the last run of rows that it was in
     Live *older, *newer, *chain;  // by arrival, and within a hash bucket
-    TrackId id;                   // last, so that a short one shares a cache line with the rest
+    bool counted, closed;         // as live, and as having had its end in a silence
+    Ballot ballot;
+    ContextStage::Presence presence;
+    TrackId id;
   };
 
   void on_alert(Track& track, const Summary& summary) override;
@@ -78,7 +88,10 @@ class Monitor final : private Listener {
   Event& emit(EventType type, Track& track, const Summary& summary);
 
   Live* find(std::string_view id) const;
+  bool has_room(int32_t object_class);
   Live* open(std::string_view id);
+  void take(Live& live, const Row& row, int32_t object_class);
+  void count_as_live(Live& live, bool counted);
   void unlink(Live& live);
   void append(Live& live);
   void retire(Live& live);
@@ -89,14 +102,19 @@ class Monitor final : private Listener {
 
   std::shared_ptr<const Model> model_;
   MonitorOptions options_;
+  Anchor anchor_;
+  ClassBook classes_;
+  ContextStage context_;
   Engine engine_;
+  SilenceClock silence_;
   Counters counters_;
+  size_t open_ = 0;  // tracks in the table: those counted as live, and muted and closed ones
 
   std::vector<std::unique_ptr<Live>> all_;
   std::vector<Live*> buckets_;
   Live *oldest_ = nullptr, *newest_ = nullptr, *spare_ = nullptr;
   Live* expected_ = nullptr;  // trackers list their tracks in much the same order in every frame
-  double stranded_since_ = kNever;
+  double stranded_since_ = kNone;
 
   uint64_t run_number_ = 1;
   std::vector<Observation> run_;  // rows of different tracks, not yet pushed

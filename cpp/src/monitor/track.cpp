@@ -14,17 +14,28 @@ Track* TrackPool::take() {
     blocks_.push_back(
         std::make_unique_for_overwrite<Line[]>((header_ + model_.state_size) / sizeof(Line)));
     spare_.reserve(blocks_.capacity());
-    spare_.push_back(reinterpret_cast<Track*>(blocks_.back().get()));
+    spare_.push_back(new (blocks_.back().get()) Track{.spreader = &spreaders_.emplace_back()});
   }
-  Track* track = new (spare_.back()) Track;
+  Track* track = spare_.back();
   spare_.pop_back();
+  track->started = false;
   return track;
+}
+
+Track* TrackPool::take_copy(const Track& track) {
+  Track* copy = take();
+  Spreader* const own = copy->spreader;
+  std::memcpy(static_cast<void*>(copy), &track, header_ + model_.state_size);
+  copy->spreader = own;
+  own->clear();
+  return copy;
 }
 
 void TrackPool::clear(Track& track) const {
   Track fresh;
   fresh.owner = track.owner;
   fresh.row = track.row;
+  fresh.spreader = track.spreader;
   track = fresh;
   std::ranges::uninitialized_fill(watches(track), Watch());
   std::fill_n(worst_surprises(track), 2 * model_.channels, 0.0f);

@@ -1,13 +1,16 @@
 // All that is remembered of a live track: a fixed amount, however long it lasts.
 #pragma once
 
+#include <deque>
 #include <limits>
 
 #include "model/model.hpp"
+#include "monitor/spreader.hpp"
+#include "rows/row.hpp"
 
 namespace offpath {
 
-inline constexpr double kNever = std::numeric_limits<double>::quiet_NaN();
+inline constexpr Context kBlankContext = {kNone, NAN, NAN, NAN, NAN, NAN, OFFPATH_NO_CLASS, 0};
 
 // The evidence that words a reason.
 struct Cause {
@@ -31,10 +34,17 @@ struct Held {
 struct Track {
   void* owner = nullptr;  // for whoever opened it
   size_t row = 0;         // of its latest point, as the caller numbers them
+  Spreader* spreader = nullptr;
   bool started = false;
-  uint64_t failed = 0;  // the components that are no longer run on it
+  bool muted = false;    // its class is not watched now, so it raises no alert
+  bool dormant = false;  // it has been muted for so long that it is no longer judged
+  bool closed = false;   // its end has been told, though it may yet go on
+  uint64_t failed = 0;   // the components that are no longer run on it
 
   double start_t = 0, end_t = 0;
+  Position position = {};    // of its latest point, in the input's coordinates
+  int32_t object_class = 0;  // in the ClassBook
+  Context context = kBlankContext;
   double origin_t = 0;  // where ticks are counted from
   double kept_age = 0;  // of the last point kept, in ticks
   double tick_age = 0;  // of the last tick
@@ -42,14 +52,15 @@ struct Track {
   float gap = 0;
   Point first = {}, kept = {}, ticked = {};
   Point heading = {};
-  Held held;
+  Held held = {};
   float reach_squared = 0;
 
   double judged_at = 0;  // the false-alarm rate that its peaks were last held against
-  double alert_t = kNever;
+  double alert_t = kNone;
+  uint32_t alerts = 0;
   bool armed = true;
   float loud_age = 0;  // when its evidence was last over the threshold
-  Cause rule;          // the first that it broke
+  Cause rule = {};     // the first that it broke
 };
 
 // For each channel of a track.
@@ -64,9 +75,10 @@ class TrackPool {
   explicit TrackPool(const Model& model);
 
   Track* take();
+  Track* take_copy(const Track& track);  // with no point waiting in its spreader
   void give_back(Track* track) { spare_.push_back(track); }
 
-  void clear(Track& track) const;   // everything, apart from its owner and row
+  void clear(Track& track) const;   // everything, apart from its owner, row and spreader
   void forget(Track& track) const;  // what detectors and the classifier know
 
   std::span<Watch> watches(Track& track) const {
@@ -88,6 +100,7 @@ class TrackPool {
   const Model& model_;
   size_t header_;
   std::vector<std::unique_ptr<Line[]>> blocks_;
+  std::deque<Spreader> spreaders_;
   std::vector<Track*> spare_;
 };
 

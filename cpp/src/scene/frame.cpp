@@ -26,6 +26,7 @@ CoordinateFrame::CoordinateFrame(const Part& part)
       fps(part.has("fps") ? part.positive("fps") : 0),
       scale(part.positive("scale")),
       tick(part.positive("tick")),
+      step(part.positive("step")),
       timeout(part.positive("timeout")),
       time_unit(part.text("time_unit")),
       distance_unit(part.text("distance_unit")) {

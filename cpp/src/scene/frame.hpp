@@ -64,6 +64,7 @@ struct CoordinateFrame {
   Position origin;
   double scale;    // ground units in a scene unit
   double tick;     // the input's time in a tick
+  double step;     // the usual time between a track's points
   double timeout;  // a longer gap ends a track
   std::string time_unit, distance_unit;
 };

@@ -1,24 +1,20 @@
-// CSV in, JSON Lines out: all of `offpath-run`, and of `offpath watch` on rows, but the pipes.
-//
-// Each camera that the rows name gets a monitor of its own, so their ids and clocks stay apart.
+// CSV in, JSON Lines out: all of `offpath-run` but its pipes and signals.
 #pragma once
 
 #include "monitor/monitor.hpp"
-#include "stream/clock.hpp"
+#include "rows/router.hpp"
+#include "stream/csv_parser.hpp"
 #include "stream/json_lines.hpp"
-#include "stream/row_parser.hpp"
 
 namespace offpath {
 
-inline constexpr size_t kMostCameras = 1000;
-
 struct WatchOptions {
+  explicit WatchOptions(const Model& model) : input(model.file->root()) {}
+
+  InputSettings input;
   MonitorOptions monitor;
-  std::string camera;  // the only one to watch, and the name for rows that name none
-  double fps = 0;      // 0 for the model's
+  double fps = 0;  // 0 for the model's
   std::optional<Anchor> anchor;
-  std::map<std::string, std::string> columns;  // by role, over the model's own mapping
-  std::vector<std::string> object_classes;     // the only ones to watch; empty for the model's
 };
 
 class CsvWatch final : private RowListener {
@@ -37,39 +33,30 @@ class CsvWatch final : private RowListener {
   std::string notes;   // lines for a log; past the first hundred, only a sample
 
   Counters counters() const;
-  uint64_t malformed() const { return parser_.malformed; }
-  // Rows of other cameras or classes of object, and untracked detections.
-  uint64_t skipped() const { return skipped_ + parser_.untracked; }
+  uint64_t malformed() const { return malformed_; }
 
  private:
-  struct Camera {
-    std::string name;
-    Monitor monitor;
-    StreamClock clock;
-  };
-
-  void on_row(const StreamRow& row) override;
+  void on_row(const TableRow& row, bool frames) override;
+  void on_untracked() override { ++untracked_; }
   void on_malformed(uint64_t line, const std::string& problem) override;
-  bool wanted(const StreamRow& row) const;
-  Camera* camera_named(std::string_view name, uint64_t line);
+  std::string_view keep(std::string_view text);
   void push_rows();
-  void write_events(Camera& camera);
-  void note(uint64_t line, std::string_view text);
+  void write_events(size_t camera);
 
   std::shared_ptr<const Model> model_;
-  MonitorOptions options_;
-  StreamSettings settings_;
+  WatchOptions options_;
   CoordinateFrame frame_;
-  StreamClock new_clock_;
-  double waited_ = 0;  // seconds
-  RowParser parser_;
+  RowReader reader_;
+  CsvParser parser_;
+  Router router_;
   JsonLines writer_;
-  std::map<std::string_view, std::unique_ptr<Camera>> cameras_;
-  uint64_t skipped_ = 0, refused_ = 0;
+  std::vector<std::unique_ptr<Monitor>> monitors_;  // by camera
+  uint64_t rows_read_ = 0, untracked_ = 0, malformed_ = 0;
+  bool held_back_ = false;  // see kFullBuffer
 
-  Camera* current_ = nullptr;  // whose rows are waiting
+  size_t camera_ = 0;  // whose rows are waiting
   std::vector<Row> rows_;
-  std::string ids_;  // their ids; it never outgrows its first capacity
+  std::string texts_;  // their ids and classes; it never outgrows its first capacity
 };
 
 }  // namespace offpath

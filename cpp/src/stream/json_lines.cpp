@@ -2,12 +2,11 @@
 
 #include <charconv>
 
-#include "stream/text.hpp"
+#include "rows/text.hpp"
 
 namespace offpath {
-namespace {
 
-void write(std::string_view text, std::string& out) {
+void append_json(std::string_view text, std::string& out) {
   if (text.empty()) return void(out += "null");
   out += '"';
   std::string spare;
@@ -22,21 +21,19 @@ void write(std::string_view text, std::string& out) {
   out += '"';
 }
 
-void write(double number, std::string& out) {
+void append_json(double number, std::string& out) {
   char text[32];
   if (!std::isfinite(number)) return void(out += "null");
   out.append(text, std::to_chars(text, std::end(text), number).ptr);
 }
 
-void write(bool flag, std::string& out) { out += flag ? "true" : "false"; }
-
-}  // namespace
+void append_json(bool flag, std::string& out) { out += flag ? "true" : "false"; }
 
 void JsonLines::append(const Event& event, std::string_view camera, std::string& out) {
   const char* opening = "{\"";
   fields_.of_event(event, camera, [&](const char* name, auto value) {
     out.append(opening).append(name).append("\":");
-    write(value, out);
+    append_json(value, out);
     opening = ",\"";
   });
   out += "}\n";

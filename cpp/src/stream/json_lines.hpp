@@ -4,7 +4,12 @@
 
 namespace offpath {
 
-// Writes events as JSON, one object a line. A field that has no value is null.
+// JSON values. "" and NaN are null.
+void append_json(std::string_view text, std::string& out);
+void append_json(double number, std::string& out);
+void append_json(bool flag, std::string& out);
+
+// Writes events as JSON, one object a line.
 class JsonLines {
  public:
   explicit JsonLines(const Model& model) : fields_(model) {}

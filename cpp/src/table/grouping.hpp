@@ -2,39 +2,37 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <stdexcept>
 #include <vector>
 
 namespace offpath::table {
 
-// Puts row i at `next[track[i]]++` of `times` and `xy`.
-inline void scatter_rows(std::span<const int32_t> track, const double* t, const double* x,
-                         const double* y, std::span<int64_t> next, std::span<double> times,
-                         double* xy) {
-  for (size_t row = 0; row < track.size(); ++row) {
-    if (size_t(track[row]) >= next.size()) throw std::out_of_range("no such track");
-    const size_t to = next[track[row]]++;
-    if (to >= times.size()) throw std::out_of_range("more rows than were counted");
-    times[to] = t[row], xy[2 * to] = x[row], xy[2 * to + 1] = y[row];
+// Row i belongs at `next[track[i]]++`.
+inline void claim_slots(std::span<const int32_t> track, std::span<int64_t> next, int64_t* slots) {
+  for (const size_t owner : track) {
+    if (owner >= next.size()) throw std::out_of_range("no such track");
+    *slots++ = next[owner]++;
   }
 }
 
-// Sorts each track by time. Rows with equal times stay in their order.
-inline void sort_tracks(std::span<const int64_t> offsets, double* t, double* xy) {
-  std::vector<std::array<double, 3>> rows;
+// The rows with each track sorted by time, or none if they are so already. Rows with equal times
+// stay in their order.
+inline std::vector<int64_t> time_order(std::span<const int64_t> offsets, const double* t) {
+  std::vector<int64_t> order;
   for (size_t track = 0; track + 1 < offsets.size(); ++track) {
     const int64_t first = offsets[track], last = offsets[track + 1];
     if (std::is_sorted(t + first, t + last)) continue;
-    rows.clear();
-    for (int64_t i = first; i < last; ++i) rows.push_back({t[i], xy[2 * i], xy[2 * i + 1]});
-    std::ranges::stable_sort(rows, {}, [](const auto& row) { return row[0]; });
-    for (int64_t i = first; const auto& row : rows) {
-      t[i] = row[0], xy[2 * i] = row[1], xy[2 * i + 1] = row[2], ++i;
+    if (order.empty()) {
+      order.resize(offsets.back());
+      std::iota(order.begin(), order.end(), 0);
     }
+    std::stable_sort(order.data() + first, order.data() + last,
+                     [t](int64_t a, int64_t b) { return t[a] < t[b]; });
   }
+  return order;
 }
 
 }  // namespace offpath::table

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "error.hpp"
-#include "stream/numerals.hpp"
+#include "rows/numerals.hpp"
 #include "table/formula.hpp"
 
 namespace offpath::table {

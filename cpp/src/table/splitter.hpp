@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "table/codebook.hpp"
+#include "rows/codebook.hpp"
 
 namespace offpath::table {
 

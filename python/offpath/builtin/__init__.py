@@ -45,6 +45,17 @@ def register_readers(register: Register) -> None:
 
 
 @hookimpl
+def register_sources(register: Register) -> None:
+    from offpath.live.sources.broker import Mqtt
+    from offpath.live.sources.deepstream import DeepStream
+    from offpath.live.sources.frigate import Frigate
+
+    register(Frigate)
+    register(DeepStream)
+    register(Mqtt)
+
+
+@hookimpl
 def register_sinks(register: Register) -> None:
     from offpath.live.sinks.builtin import FileSink, MqttSink
 

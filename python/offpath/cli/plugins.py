@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 KINDS = (
     *("detector", "native-detector", "classifier", "preprocessor", "scene-learner"),
-    *("transition-model", "selector", "reader", "sink"),
+    *("transition-model", "selector", "reader", "source", "transport", "sink"),
 )
 
 

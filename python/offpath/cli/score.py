@@ -36,7 +36,7 @@ def write_results(
     reading: dict[str, Any],
 ) -> None:
     from offpath import load
-    from offpath.io import read_batches, write_table
+    from offpath.io import write_table
 
     check_output(output, [model_path, *tracks_paths])
     model = load(model_path)
@@ -46,7 +46,7 @@ def write_results(
 
     def batches() -> Iterator[dict[str, Any]]:
         nonlocal written, unusual
-        for tracks in read_batches(*tracks_paths, settings=model.settings.unlabelled(), **reading):
+        for tracks in model.read_batches(*tracks_paths, **reading):
             results = judge(model, tracks)
             written += len(results)
             unusual += int(results["unusual"].sum())

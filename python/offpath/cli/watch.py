@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,12 +16,9 @@ from offpath.errors import InputError
 
 if TYPE_CHECKING:
     from offpath.components.sink import Sink
-    from offpath.live.inbox import Feed
-    from offpath.live.mqtt import Access
-    from offpath.live.plan import Scene
+    from offpath.components.source import Access, Feed
+    from offpath.live.plan import ScenePlan
 
-FOR_STREAMS = {"fps", "columns", "anchor", "camera", "object_class"}
-STREAM_FORMATS = "csv", "json", "jsonl", "frigate", "deepstream"
 TABLES = ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xml", ".parquet", ".gz"
 MISHAPS = (
     *("malformed", "oversized", "overrun", "late", "refused", "faults"),
@@ -75,24 +73,19 @@ def watch(what: str | None, source: str | None, reading: dict[str, Any], **optio
         what, source = None, what
     if not (what or options["record"]) or what == "-" or "://" in (what or ""):
         raise InputError("give a model before the source, or --record PATH to only record it.")
-    if reading.get("format") in STREAM_FORMATS[3:] or (
-        reading.get("format") in STREAM_FORMATS and not _is_finished(source)
-    ):
-        del reading["format"]  # each message shows what it is
-    whole = _is_finished(source) or bool(reading.keys() - FOR_STREAMS)
+    whole = _is_finished(source) or ("://" not in (source or "") and _needs_whole(reading))
     if whole:
         options["max_tracks"] = options["max_tracks"] or 2**31  # as in `score`
     for output in filter(None, (options["status"], options["record"])):
         if output.suffix:
             check_output(output, filter(None, (what, source)))
 
-    scenes, feeds, sinks = _plan(what, source, reading, options)
-    if whole and feeds:
-        option = min(reading.keys() - FOR_STREAMS).replace("_", "-")
-        raise InputError(f"--{option} is for files, and a broker's messages cannot take it.")
+    plans, feeds, sinks = _plan(what, source, reading, options)
+    whole = whole and not feeds
+    plans = [replace(plan, piped=not feeds) for plan in plans]
     output = None if options["quiet"] else sys.stdout.buffer
     with _logging():
-        service = Service(scenes, sinks, output, options["status"], reading)
+        service = Service(plans, sinks, output, options["status"], reading)
         service.run(feeds or source or "-", whole)
     click.echo(_summary(service.counters()), err=True)
     if whole and service.stopped_by:  # a file that was not read to its end
@@ -107,14 +100,24 @@ def _is_finished(source: str | None) -> bool:
     return Path(source).is_file() or Path(source).is_dir()
 
 
+def _needs_whole(reading: dict[str, Any]) -> bool:
+    """Whether `--format` names one such as Parquet or XML, which has no rows until its end."""
+    from offpath.io.choosing import Formats
+
+    formats = Formats(None)
+    if not (name := reading.get("format")) or formats.is_general(name):
+        return False
+    if any(entry.cls.name == name for entry in formats.registry.entries("source")):
+        return False
+    return not formats.named(name).linewise
+
+
 def _plan(
     what: str | None, source: str | None, reading: dict[str, Any], options: dict[str, Any]
-) -> "tuple[list[Scene], list[Feed], list[Sink]]":
-    from dataclasses import replace
-
+) -> "tuple[list[ScenePlan], list[Feed], list[Sink]]":
+    from offpath.components.source import Feed
     from offpath.io.settings import InputSettings
-    from offpath.live.inbox import Feed
-    from offpath.live.plan import Scene
+    from offpath.live.plan import ScenePlan
 
     settings = InputSettings(**reading)
     given = {key: options[key] for key in ("false_alarm_rate", "timeout", "max_tracks")}
@@ -129,15 +132,15 @@ def _plan(
             raise InputError('with a fleet file, choose objects by "classes" in it.')
         registry, chosen = Registry(), [*options["cameras"], *filter(None, [settings.camera])]
         fleet = load_fleet(what, registry, chosen, options["record"])
-        scenes = [replace(member.scene(registry), **given) for member in fleet.members]
+        plans = [replace(member.plan(registry), **given) for member in fleet.members]
         feeds = [Feed(each.url, each.access, each.camera, each.client_id) for each in fleet.sources]
         sinks = list(fleet.sinks)
     else:
         if options["cameras"]:
             raise InputError("--cameras is for a fleet file. Choose one camera with --camera.")
         model = Path(what) if what else None
-        scenes = [Scene(settings.camera, "", settings.object_class, model, options["record"])]
-        scenes = [replace(scenes[0], **given)]
+        plans = [ScenePlan(settings.camera, "", settings.object_class, model, options["record"])]
+        plans = [replace(plans[0], **given)]
     if source:
         remote = "://" in source
         feeds = [Feed(source, _access(options), None, options["client_id"])] if remote else []
@@ -145,11 +148,11 @@ def _plan(
         from offpath.live.sinks.builtin import MqttSink, checked_url
 
         sinks.append(MqttSink(url=checked_url(options["publish"]), access=_access(options)))
-    return scenes, feeds, sinks
+    return plans, feeds, sinks
 
 
 def _access(options: dict[str, Any]) -> "Access":
-    from offpath.live.mqtt import Access
+    from offpath.components.source import Access
 
     names = "ca_file", "cert_file", "key_file", "password_in_clear"
     return Access(**{name: options[name] for name in names})
@@ -173,5 +176,5 @@ def _logging() -> Iterator[None]:
 def _summary(counters: dict[str, Any]) -> str:
     judged = counters["points"] or not counters["recorded"]
     usual = ["points", "tracks", "alerts"] if judged else []
-    others = [name for name in ("recorded", "passed_over", *MISHAPS) if counters[name]]
+    others = [name for name in ("recorded", "passed_over", "untracked", *MISHAPS) if counters[name]]
     return ", ".join(f"{counters[n]:,} {n.replace('_', ' ')}" for n in usual + others) + "."

@@ -18,7 +18,7 @@ from offpath.components.classifier import Classifier
 from offpath.components.detector import MOST_FIGURES, Detector, Evidence
 from offpath.components.preprocessor import Preprocessor
 from offpath.errors import PluginError
-from offpath.geometry.paths import TICK
+from offpath.geometry.paths import CONTEXT, TICK
 from offpath.plugins.blame import failure
 
 # These two have the layouts of offpath_evidence and Cleaned.
@@ -26,6 +26,9 @@ EVIDENCE = np.dtype(
     [("value", "f4"), ("finding", "u2"), ("rule", "?"), ("figures", "f4", MOST_FIGURES)], align=True
 )
 CLEANED = np.dtype([("xy", "f4", 2), ("keep", "i4")])
+TICK_WITH_CONTEXT = np.dtype(
+    TICK.descr + [field for field in CONTEXT.descr if field[0]], align=True
+)
 
 Running: TypeAlias = Preprocessor | Detector | Classifier
 Method: TypeAlias = Callable[[Records, Records, Records], str | None]
@@ -40,7 +43,7 @@ class Bound:
     state: np.dtype[Any]
     result: np.dtype[Any]
     width: int
-    tick: np.dtype[Any] = TICK
+    tick: np.dtype[Any]
 
 
 class _Breach(Exception):
@@ -58,6 +61,7 @@ def library_of(component: Running) -> bytes:
 def bind(component: Running, entry: Mapping[str, Any]) -> Bound:
     learned = entry["learned"]
     state = _state_type(component, learned)
+    tick = TICK_WITH_CONTEXT if entry["context"] else TICK
 
     def guarded(name: str, deliver: Deliver) -> Method:
         method = getattr(component, name)
@@ -88,12 +92,14 @@ def bind(component: Running, entry: Mapping[str, Any]) -> Bound:
         return {name: guarded(name, deliver) for name in ("advance", *written)}
 
     if isinstance(component, Preprocessor):
-        return Bound({"apply": guarded("apply", _deliver_points)}, state, CLEANED, 1)
+        return Bound({"apply": guarded("apply", _deliver_points)}, state, CLEANED, 1, tick)
     if isinstance(component, Detector):
-        return Bound(moments(Detector, _deliver_evidence), state, EVIDENCE, len(entry["channels"]))
+        return Bound(
+            moments(Detector, _deliver_evidence), state, EVIDENCE, len(entry["channels"]), tick
+        )
     methods = moments(Classifier, lambda result, out: None)
     methods["probabilities"] = guarded("probabilities", _deliver_probabilities)
-    return Bound(methods, state, np.dtype("f4"), len(entry["classes"]))
+    return Bound(methods, state, np.dtype("f4"), len(entry["classes"]), tick)
 
 
 def _state_type(component: Running, learned: Learned) -> np.dtype[Any]:

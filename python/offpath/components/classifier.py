@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -17,6 +17,8 @@ class Classifier(Component):
 
     role: ClassVar[str] = "classifier"
     runtime: ClassVar[Runtime] = "python"
+    needs: ClassVar[Sequence[Literal["context"]]] = ()
+    """As for a `Detector`."""
     state: ClassVar[DTypeLike] = []
 
     required: bool = False

@@ -66,8 +66,9 @@ class Detector(Component):
     """Where it runs. All but "python" need only `fit` here."""
     library: ClassVar[str | PathLike[str] | None] = None
     """If native: the shared library with a detector of this name, as in offpath/plugin.h."""
-    needs: ClassVar[Sequence[Literal["scene", "transitions"]]] = ()
-    """The sections of a pipeline that `fit` draws on."""
+    needs: ClassVar[Sequence[Literal["scene", "transitions", "context"]]] = ()
+    """The sections of a pipeline that `fit` draws on. With "context", `ticks` also has the fields
+    of `offpath.CONTEXT`, such as each point's box and class, and so has `data.paths.context`."""
     state: ClassVar[DTypeLike] = []
     """What it remembers of a track, as a NumPy structured type."""
     channels: ClassVar[Sequence[str]] = ()

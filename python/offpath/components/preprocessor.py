@@ -1,6 +1,7 @@
 """Cleaning points before they become ticks."""
 
-from typing import ClassVar
+from collections.abc import Sequence
+from typing import ClassVar, Literal
 
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -19,6 +20,8 @@ class Preprocessor(Component):
 
     role: ClassVar[str] = "preprocessor"
     runtime: ClassVar[Runtime] = "python"
+    needs: ClassVar[Sequence[Literal["context"]]] = ()
+    """As for a `Detector`."""
     state: ClassVar[DTypeLike] = []
     """What it remembers of a track, as a NumPy structured type. It starts zeroed."""
 

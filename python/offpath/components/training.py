@@ -22,6 +22,8 @@ class Training:
     seed: int = 0
     jobs: int = 1
     """How many threads may be used. Results must not depend on it."""
+    object_classes: tuple[str, ...] = ()
+    """The classes of object among the tracks, which `paths.context["object_class"]` indexes."""
     regions: Regions | None = None
     """For all but scene learners, if the pipeline has a `scene`."""
     itineraries: Itineraries | None = None

@@ -8,7 +8,7 @@ import numpy as np
 from offpath import _core
 from offpath.arrays import Flags, Floats, owners
 from offpath.errors import InputError, suggest
-from offpath.io.times import Moment, time_of
+from offpath.io.times import Time, time_of
 from offpath.modelfile.sections import Sections
 from offpath.results import Results
 from offpath.tracks import Tracks
@@ -30,9 +30,9 @@ class Query:
     label: str | Sequence[str] = ()
     kind: str | Sequence[str] = ()
     unusual: bool | None = None
-    since: Moment | None = None
+    since: Time | None = None
     """It was in view at or after this `t` or date. A date with no zone is in the tracks' own."""
-    until: Moment | None = None
+    until: Time | None = None
     """It was in view at or before this time."""
 
     def check(self, model: Sections) -> None:

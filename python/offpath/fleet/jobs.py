@@ -221,7 +221,7 @@ class Score(Job):
         )
 
     def _work(self, draft: Path, threads: int) -> str:
-        from offpath.io import read_batches, write_table
+        from offpath.io import write_table
 
         model = offpath.load(self.member.settings.model)
         rate = model.moved_by_feedback(self.member.settings.false_alarm_rate)
@@ -229,7 +229,9 @@ class Score(Job):
 
         def batches() -> Iterator[dict[str, Any]]:
             nonlocal written, unusual
-            for tracks in read_batches(self.inputs, **self._reading(model.settings.unlabelled())):
+            for tracks in model.read_batches(
+                self.inputs, **self._reading(model.settings.unlabelled())
+            ):
                 results = model.score(tracks, threads, false_alarm_rate=rate)
                 written += len(results)
                 unusual += int(results["unusual"].sum())

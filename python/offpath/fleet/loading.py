@@ -11,9 +11,9 @@ from pydantic import BaseModel
 
 from offpath.components.sink import Sink
 from offpath.errors import InputError, suggest
-from offpath.fleet.schema import Camera, FleetFile, Settings, Source
+from offpath.fleet.schema import Camera, FleetFile, Settings, Subscription
 from offpath.io.files import StrPath
-from offpath.live.plan import Scene, file_name
+from offpath.live.plan import ScenePlan, file_name
 from offpath.pipeline.loading import load_pipeline, presets
 from offpath.pipeline.validation import validate
 from offpath.pipeline.written import read_written
@@ -37,12 +37,12 @@ class Member:
     def title(self) -> str:
         return "-".join(filter(None, (self.camera, self.group)))
 
-    def scene(self, registry: Registry) -> Scene:
+    def plan(self, registry: Registry) -> ScenePlan:
         own = self.settings
         # What is recorded before there is a model must be read as that model will read.
         waiting = own.record and not own.model.exists()
         reading = load_pipeline(own.pipeline, registry).input if waiting else None
-        return Scene(
+        return ScenePlan(
             self.camera,
             self.group,
             self.classes,
@@ -60,7 +60,7 @@ class Member:
 @dataclass(frozen=True)
 class Fleet:
     members: list[Member]
-    sources: list[Source]
+    sources: list[Subscription]
     sinks: list[Sink]
 
 

@@ -13,7 +13,8 @@ from pydantic import (
 )
 
 from offpath.components.sink import Sink
-from offpath.live.mqtt import Access, Address
+from offpath.components.source import Access
+from offpath.live.mqtt import PORTS, Address
 from offpath.pipeline.schema import Section
 
 
@@ -78,7 +79,7 @@ class Camera(Settings):
         return self
 
 
-class Source(Section):
+class Subscription(Section):
     url: str
     """mqtt://HOST[:PORT]/TOPIC, or mqtts://. With {camera}, each camera has a topic of its own."""
     camera: Name | None = None
@@ -91,7 +92,9 @@ class Source(Section):
     @field_validator("url")
     @classmethod
     def _names_a_broker(cls, url: str) -> str:
-        Address.of(url)
+        scheme, given, _ = url.partition("://")
+        if scheme in PORTS or not given or "@" in url:  # others may be a plugin's
+            Address.of(url)
         return url
 
 
@@ -101,7 +104,7 @@ class FleetFile(Section):
         min_length=1
     )
     """By the names that messages and `camera` columns give them."""
-    sources: Annotated[list[Source], BeforeValidator(_listed)] = []
+    sources: Annotated[list[Subscription], BeforeValidator(_listed)] = []
     """Where `watch` gets tracks from; standard input if there is none."""
     sinks: Annotated[list[Sink], BeforeValidator(_listed)] = []
     """Where `watch` sends events, besides standard output."""

@@ -18,6 +18,17 @@ TICK = np.dtype(
     ]
 )
 
+CONTEXT = np.dtype(  # of the point that brought a tick. What the tracker did not give is NaN.
+    [
+        ("clock", "f8"),  # seconds since 1970
+        ("box", "f4", 4),  # left, top, right and bottom, in the input's coordinates
+        ("confidence", "f4"),
+        ("object_class", "i4"),  # in `Training.object_classes`; -1 for none, -2 for another
+        ("in_view", "u4"),  # how many other tracks were in progress
+    ],
+    align=True,
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Paths:
@@ -32,6 +43,8 @@ class Paths:
     """Each path's last point, as `end` gets it: less than a tick after its last tick."""
     track: Ints
     """Which of the given tracks each path is a piece of."""
+    context: Records | None = None
+    """A row of `CONTEXT` for each tick, if any component `needs` "context"."""
 
     @property
     def xy(self) -> Floats:
@@ -51,4 +64,5 @@ class Paths:
     def __getitem__(self, chosen: Ints | Flags | slice) -> "Paths":
         index = np.arange(len(self))[chosen]
         rows, offsets = rows_of(self.offsets, index)
-        return Paths(self.ticks[rows], offsets, self.last[index], self.track[index])
+        context = None if self.context is None else self.context[rows]
+        return Paths(self.ticks[rows], offsets, self.last[index], self.track[index], context)

@@ -11,19 +11,19 @@ if TYPE_CHECKING:
     from offpath.io.formats.delimited import read_table as read_table
     from offpath.io.input_file import InputFile as InputFile
     from offpath.io.reader import Reader as Reader
-    from offpath.io.reading import read_batches as read_batches
-    from offpath.io.reading import read_tracks as read_tracks
     from offpath.io.rows import Rows as Rows
     from offpath.io.writing import write_table as write_table
+    from offpath.tracks import read_batches as read_batches
+    from offpath.tracks import read_tracks as read_tracks
 
 # As in `offpath` itself, names load on first use.
 _HOMES = {
     "InputFile": "io.input_file",
     "Reader": "io.reader",
     "Rows": "io.rows",
-    "read_batches": "io.reading",
+    "read_batches": "tracks",
     "read_table": "io.formats.delimited",
-    "read_tracks": "io.reading",
+    "read_tracks": "tracks",
     "write_table": "io.writing",
 }
 __all__ = sorted(_HOMES)

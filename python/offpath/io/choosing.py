@@ -54,7 +54,7 @@ class Formats:
             raise file.error("the file is empty")
         name = _ALIASES.get(file.settings.format or "", file.settings.format)
         if name:
-            chosen = self._named(name)
+            chosen = self.named(name)
             if "format" in file.given or _verdict(chosen, file) is not False:
                 return chosen
         plain = file.start[:1].isalpha() and not file.start.startswith((b"PAR1", *_PACKED))
@@ -90,16 +90,21 @@ class Formats:
             f"track_id,t,x,y. For --format there are: {', '.join(r.name for r, _ in verdicts)}."
         )
 
-    def _named(self, name: str) -> Reader:
+    def is_general(self, name: str) -> bool:
+        """Whether a `--format` says no more than a stream's first bytes show."""
+        return _ALIASES.get(name, name) in ("csv", "json", None)
+
+    def named(self, name: str) -> Reader:
+        name = _ALIASES.get(name) or name
         built_in = {kind.name: kind for kind in built_in_readers()}
-        reader: Reader = (built_in.get(name) or self._registry.find("reader", name).cls)()
+        reader: Reader = (built_in.get(name) or self.registry.find("reader", name).cls)()
         return reader
 
     def _every(self) -> list[Reader]:
-        return [entry.cls() for entry in self._registry.entries("reader")]
+        return [entry.cls() for entry in self.registry.entries("reader")]
 
     @cached_property
-    def _registry(self) -> "Registry":
+    def registry(self) -> "Registry":
         from offpath.plugins.registry import Registry
 
         return self._given or Registry()

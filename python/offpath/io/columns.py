@@ -1,10 +1,12 @@
 """What each column is. The core knows the usual names, so files and streams agree on them."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from offpath import _core
 from offpath.errors import suggest
 from offpath.io.origin import Origin, quoted
+from offpath.io.rows import Rows
 from offpath.io.settings import ATTRIBUTES
 
 
@@ -13,25 +15,25 @@ class Layout:
 
     def __init__(self, names: Sequence[str], source: Origin) -> None:
         self._names, self._source = list(names), source
-        mapping, geographic = dict(source.settings.columns), source.settings.geographic
-        known = _core.ColumnLayout(self._names, mapping, geographic, "fps" in source.given)
+        known = self.core = _core.ColumnLayout(self._names, source.settings.for_core(source.given))
         self.found = known.found
         """The table's name for each role that it has a column for."""
-        self._absent = {r: n for r, n in mapping.items() if n and r not in known.mapped}
+        mapping = source.settings.columns.items()
+        self._absent = {role: name for role, name in mapping if name and not known.is_mapped(role)}
         self.problem = known.problem
         """Why rows cannot be read by these names, or "" if they can."""
-        self.time, self.per_second = known.time, known.per_second
-        self.position = tuple(known.position)
-        self.lists_untracked = known.lists_untracked
-        roles = ["track_id", self.time, *self.position, *ATTRIBUTES]
-        roles += ["date"] * (self.time == "t") + ["lon"] * (self.position == ("x", "y"))
-        self.names = {role: self.found[role] for role in roles if role in self.found}
+        self.time, self.position = known.time, tuple(known.position)
+        self.names = {role: self.found[role] for role in known.read}
         """The same, for the roles that are read."""
+
+    def cells(self, rows: Rows) -> list[Any]:
+        """The columns that are read, as the core takes them."""
+        return [rows.columns[name] for name in self.names.values()]
 
     def kinds(self) -> str:
         """For each column: n if it is read as numbers, t if as text, and - if not at all."""
-        numeric = {self.time, *self.position, "lon"}
-        kind_of = {name: "n" if role in numeric else "t" for role, name in self.names.items()}
+        texts = "track_id", *ATTRIBUTES
+        kind_of = {name: "t" if role in texts else "n" for role, name in self.names.items()}
         return "".join(kind_of.get(name, "-") for name in self._names)
 
     def check(self, line: int | None = None) -> None:

@@ -1,47 +1,70 @@
 """A tracker's own result objects as ids and boxes. Each is known by its shape; none is imported."""
 
-from collections.abc import Sequence
-from typing import Any
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from offpath.arrays import Floats, Ints
-from offpath.errors import InputError
+from offpath.errors import InputError, OffpathWarning
+
+ClassNames: TypeAlias = Mapping[int, str] | Sequence[str]
 
 
-def tracked_boxes(detections: Any, classes: Sequence[str]) -> tuple[Ints, Floats]:
+class Detected(NamedTuple):
+    ids: Ints
+    boxes: Floats
+    classes: Ints | list[str] | None
+    confidence: Floats | None
+
+
+def unpack(detections: Any, wanted: Sequence[str], class_names: ClassNames | None) -> Detected:
     """From supervision's `Detections`, or Ultralytics' `Results`, its `boxes` or a list of one.
 
-    Boxes that no track has claimed are left out, as are other classes than `classes`, if any.
+    Classes come as names or as numbers, whichever the `wanted` ones are.
     """
     if isinstance(detections, list) and len(detections) == 1:
         detections = detections[0]
     boxes = getattr(detections, "boxes", detections)
     if hasattr(boxes, "tracker_id"):
-        ids, numbers = boxes.tracker_id, boxes.class_id
+        ids, numbers, confidence = boxes.tracker_id, boxes.class_id, boxes.confidence
         if ids is None and len(boxes.xyxy):
             raise InputError("these detections have no tracker_id. Pass them through a tracker.")
         names = getattr(boxes, "data", {}).get("class_name")
     elif hasattr(boxes, "id") and hasattr(boxes, "xyxy"):
         ids, numbers, names = boxes.id, getattr(boxes, "cls", None), None
+        confidence = getattr(boxes, "conf", None)
     else:
         raise InputError(
             f"cannot take tracks from a {type(detections).__name__}. Give ids and xy, "
             "supervision's Detections, or the Ultralytics Results of one frame."
         )
-    if ids is None:
-        return np.empty(0, np.int64), np.empty((0, 4))
-    ids = _array(ids).astype(np.int64)
-    keep = ids != -1
-    if classes and (numbers is not None or names is not None):
-        numbers = np.full(len(ids), -1) if numbers is None else _array(numbers).astype(int)
-        if names is None and hasattr(detections, "names"):
-            names = [detections.names[number] for number in numbers.tolist()]
-        if names is not None or all(name.isdigit() for name in classes):
-            wanted = {name.casefold() for name in classes}
-            pairs = zip(numbers, numbers if names is None else names, strict=True)
-            keep &= np.array([bool(wanted & {str(n), str(w).casefold()}) for n, w in pairs], bool)
-    return ids[keep], _array(boxes.xyxy)[keep]
+    if ids is None or not len(ids := _array(ids).astype(np.int64)):
+        return Detected(np.empty(0, np.int64), np.empty((0, 4)), None, None)
+    numbers = None if numbers is None else _array(numbers).astype(np.int64)
+    class_names = class_names or getattr(detections, "names", None)
+    if names is None and numbers is not None and class_names:
+        names = [class_names[number] for number in numbers.tolist()]
+    confidence = None if confidence is None else _array(confidence)
+    return Detected(ids, _array(boxes.xyxy), _classes(numbers, names, wanted), confidence)
+
+
+def _classes(numbers: Ints | None, names: Any, wanted: Sequence[str]) -> Ints | list[str] | None:
+    named = [name for name in wanted if not name.isdigit()]
+    if names is None and numbers is None and wanted:
+        note = f"these detections have no class, so all are judged as {', '.join(wanted)}."
+        warnings.warn(note, OffpathWarning, stacklevel=4)
+    if names is None and numbers is not None and named:
+        raise InputError(
+            f'the model watches the class "{named[0]}", but these detections have only numbers for '
+            "their classes. Give the names, as in model.monitor(class_names=detector.names), or "
+            "judge every box, with model.monitor(object_class=[])."
+        )
+    if names is None or numbers is None:
+        return numbers if names is None else list(names)
+    texts = map(str, numbers.tolist())
+    return [text if text in wanted else name for text, name in zip(texts, names, strict=True)]
 
 
 def _array(values: Any) -> Any:

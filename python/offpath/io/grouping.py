@@ -13,13 +13,14 @@ from typing import IO, Any
 import numpy as np
 
 from offpath import _core
-from offpath.arrays import Floats, Ints, Records, Texts, offsets_of
+from offpath.arrays import Codebook, Floats, Ints, Records, Texts, offsets_of
 from offpath.errors import InputError
+from offpath.io.points import Points
 
 BATCH_ROWS = 4_000_000
-_ROW = np.dtype([("track", "i4"), ("t", "f8"), ("x", "f8"), ("y", "f8")])
 _DIGITS = re.compile(r"0*([0-9]+)")
-Columns = tuple[Ints, Floats, Floats, Floats]
+Columns = dict[str, Records]
+"""`track`, `t` and `xy`, and any of `boxes`, `confidence`, `clock` and `classes`."""
 
 
 def natural_order(ids: Texts) -> Ints:
@@ -38,15 +39,22 @@ def natural_order(ids: Texts) -> Ints:
 class RowStore:
     def __init__(self, batch_rows: int | None) -> None:
         """With no `batch_rows`, all rows stay in memory and make one batch."""
+        self.classes = Codebook()
         self._limit = batch_rows
         self._held: list[Columns] = []
         self._held_rows = 0
         self._file: IO[bytes] | None = None
-        self._runs = [0]  # where each starts in the file, in rows
+        self._runs: list[tuple[int, int, np.dtype[Any]]] = []  # first byte, rows and their type
 
-    def add(self, tracks: Ints, t: Floats, x: Floats, y: Floats) -> None:
-        self._held.append((tracks, t, x, y))
-        self._held_rows += len(t)
+    def add(self, tracks: Ints, points: Points, xy: Floats) -> None:
+        columns: Columns = {"track": tracks, "t": points.t, "xy": xy}
+        for name in ("boxes", "confidence", "clock"):
+            if getattr(points, name) is not None:
+                columns[name] = getattr(points, name)
+        if points.classes is not None:
+            columns["classes"] = self.classes.encode(points.classes, len(points))
+        self._held.append(columns)
+        self._held_rows += len(points)
         if self._limit and self._held_rows > self._limit:
             self._spill()
 
@@ -54,74 +62,105 @@ class RowStore:
         if self._file:
             self._file.close()
 
-    def batches(self, order: Ints, lengths: Ints) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:
-        """The tracks in `order`: their numbers, offsets, times and points. Others are dropped."""
-        place = np.full(len(lengths), -1, np.int32)
+    def batches(self, order: Ints, lengths: Ints) -> Iterator[tuple[Ints, Ints, Columns]]:
+        """The tracks in `order`: their numbers, their offsets and their rows."""
+        place = np.zeros(len(lengths), np.int32)
         place[order] = np.arange(len(order))
         if not self._file or not self._limit:
-            pieces = (self._held.pop(0) for _ in range(len(self._held)))
-            renumbered = ((place[tracks], t, x, y) for tracks, t, x, y in pieces)
-            yield order, *_group(renumbered, lengths[order])
+            layout, parts = _type_of(self._held), self._release()
+            renumbered = (part | {"track": place[part["track"]]} for part in parts)
+            yield order, *_group(renumbered, lengths[order], layout)
             return
         self._spill()
+        layout = _type_of([_columns(np.empty(0, kind)) for _, _, kind in self._runs])
         starts = offsets_of(lengths[order])[:-1]
         _, firsts, batch_of = np.unique(starts // self._limit, True, True)
-        stretches = [self._partition(run, place, batch_of) for run in range(len(self._runs) - 1)]
+        stretches = [self._partition(run, place, batch_of) for run in range(len(self._runs))]
         for batch, chosen in enumerate(np.split(order, firsts[1:])):
-            parts = (self._load(*bounds[batch : batch + 2]) for bounds in stretches)
-            columns = ((r["track"] - firsts[batch], r["t"], r["x"], r["y"]) for r in parts)
-            yield chosen, *_group(columns, lengths[chosen])
+            loaded = (self._load(run, *s[batch : batch + 2]) for run, s in enumerate(stretches))
+            parts = (_columns(rows) | {"track": rows["track"] - firsts[batch]} for rows in loaded)
+            yield chosen, *_group(parts, lengths[chosen], layout)
+
+    def _release(self) -> Iterator[Columns]:
+        """The rows held, which are freed as they are used."""
+        self._held_rows = 0
+        self._held.reverse()
+        while self._held:
+            yield self._held.pop()
 
     def _spill(self) -> None:
-        run = np.empty(self._held_rows, _ROW)
-        for at, name in enumerate(("track", "t", "x", "y")):
-            if self._held:
-                np.concatenate([piece[at] for piece in self._held], out=run[name])
-        self._held, self._held_rows = [], 0
-        self._save(self._runs[-1], run)
-        self._runs.append(self._runs[-1] + len(run))
+        if not self._held_rows:
+            return
+        run, first = np.empty(self._held_rows, _type_of(self._held)), 0
+        for part in self._release():
+            for name, column in _columns(run[first : first + len(part["t"])]).items():
+                column[:] = part.get(name, _blank(name))
+            first += len(part["t"])
+        self._runs.append(
+            (sum(rows * kind.itemsize for _, rows, kind in self._runs), first, run.dtype)
+        )
+        with self._at(self._runs[-1][0]) as file:
+            file.write(run.data)
 
     def _partition(self, run: int, place: Ints, batch_of: Ints) -> Ints:
         """Returns where each batch's stretch of this run starts, and where the last one ends."""
-        rows = self._load(*self._runs[run : run + 2])
+        start, count, _ = self._runs[run]
+        rows = self._load(run, 0, count)
         rows["track"] = places = place[rows["track"]]
-        count = int(batch_of[-1]) + 1
-        small = np.append(batch_of, count).astype(np.min_scalar_type(count))  # -1: after the last
-        batches = small[places]
-        self._save(self._runs[run], rows.take(np.argsort(batches, kind="stable")))
-        return self._runs[run] + offsets_of(np.bincount(batches, minlength=count))
+        batches = batch_of.astype(np.min_scalar_type(batch_of[-1]))[places]
+        with self._at(start) as file:
+            file.write(rows.take(np.argsort(batches, kind="stable")).data)
+        return offsets_of(np.bincount(batches, minlength=batch_of[-1] + 1))
 
-    def _save(self, first: int, rows: Records) -> None:
-        with self._at(first) as file:
-            file.write(rows.data)
-
-    def _load(self, first: int, last: int) -> Records:
-        rows = np.empty(last - first, _ROW)
-        with self._at(first) as file:
+    def _load(self, run: int, first: int, last: int) -> Records:
+        start, _, layout = self._runs[run]
+        rows = np.empty(last - first, layout)
+        with self._at(start + first * layout.itemsize) as file:
             file.readinto(rows.data)
         return rows
 
     @contextmanager
-    def _at(self, row: int) -> Iterator[Any]:
+    def _at(self, byte: int) -> Iterator[Any]:
         import tempfile
 
         try:
             self._file = self._file or tempfile.TemporaryFile(prefix="offpath-")  # noqa: SIM115
-            self._file.seek(row * _ROW.itemsize)
+            self._file.seek(byte)
             yield self._file
         except OSError as error:
             raise InputError(
                 f"cannot keep rows in the temporary folder: {error.strerror}. Set TMPDIR to one "
-                f"with room for {_ROW.itemsize} bytes a row."
+                "with room for 28 bytes a point, or 80 with its box."
             ) from None
 
 
-def _group(pieces: Iterable[Columns], lengths: Ints) -> tuple[Ints, Floats, Floats]:
+def _type_of(parts: list[Columns]) -> np.dtype[Any]:
+    """A row that has every column of these."""
+    fields = {name: (name, c.dtype, c.shape[1:]) for part in parts for name, c in part.items()}
+    return np.dtype(list(fields.values()))
+
+
+def _columns(rows: Records) -> Columns:
+    return {name: rows[name] for name in rows.dtype.names or ()}
+
+
+def _blank(name: str) -> float:
+    return 0 if name == "classes" else np.nan
+
+
+def _group(parts: Iterable[Columns], lengths: Ints, layout: np.dtype[Any]) -> tuple[Ints, Columns]:
     offsets = offsets_of(lengths)
-    times, xy, slots = np.empty(offsets[-1]), np.empty((offsets[-1], 2)), offsets[:-1].copy()
-    for tracks, t, x, y in pieces:
-        if not (kept := tracks >= 0).all():
-            tracks, t, x, y = tracks[kept], t[kept], x[kept], y[kept]
-        _core.scatter_rows(tracks, t, x, y, slots, times, xy)
-    _core.sort_tracks(offsets, times, xy)
-    return offsets, times, xy
+    names = [name for name in layout.names or () if name != "track"]
+    grouped = {name: np.empty(offsets[-1], layout[name]) for name in names}
+    next_slots = offsets[:-1].copy()
+    for part in parts:
+        slots = _core.claim_slots(part["track"], next_slots)
+        for name, column in grouped.items():
+            if name in part:
+                _core.scatter(slots, part[name], column)
+            else:
+                column[slots] = _blank(name)
+    if len(order := _core.time_order(offsets, grouped["t"])):
+        for name in names:
+            grouped[name] = grouped[name].take(order, axis=0)
+    return offsets, grouped

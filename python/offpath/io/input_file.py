@@ -67,8 +67,8 @@ class InputFile(Origin):
         with self.open() as file:
             yield from as_utf8(iter(lambda: file.read(BLOCK_BYTES), b""), self)
 
-    def blocks(self) -> Iterator[bytes]:
-        """The text as UTF-8, in whole lines."""
+    def blocks(self, ended_only: bool = False) -> Iterator[bytes]:
+        """The text as UTF-8, in whole lines. With `ended_only`, a last line needs its line end."""
         rest = b""
         for chunk in self.chunks():
             cut = max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1
@@ -77,7 +77,9 @@ class InputFile(Origin):
             rest = chunk[cut:] if cut else rest + chunk
             if len(rest) > LONGEST_ROW:
                 raise self.error(f"a line is longer than the limit of {LONGEST_ROW >> 20} MB")
-        if rest:
+        if rest and ended_only and not rest.endswith(b"\r"):
+            self.note_left_out(1, "that was cut short, as by a full disk")
+        elif rest:
             yield rest + b"\n"
 
     def lines(self) -> Iterator[tuple[int, str]]:

@@ -1,202 +1,132 @@
-"""One source's rows, from its reader into the store: which rows count, and whose they are."""
+"""One table's points into the store, and what is known of each of its tracks."""
 
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from offpath import _core
-from offpath.arrays import Flags, Ints, Texts
-from offpath.io.attributes import Attribute, Disagreement, composed
-from offpath.io.columns import Layout
+from offpath.arrays import Codebook, Coded, Ints, Texts
 from offpath.io.grouping import RowStore
-from offpath.io.origin import Origin, listed, quoted
-from offpath.io.points import Piece, PointReader
-from offpath.io.rows import Codebook, Coded, Rows, coded
-from offpath.io.settings import ATTRIBUTES, InputSettings
-
-_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+[1-3]\d")
+from offpath.io.origin import listed, quoted
+from offpath.io.points import Points
+from offpath.io.table import Table
 
 
 class Roster(NamedTuple):
-    """The tracks of one source, in the order of their numbers in the store."""
+    """The tracks of one table, in the order of their numbers in the store."""
 
-    source: Origin
-    settings: InputSettings
+    table: Table
     ids: Texts
     lengths: Ints
     """0 for a track that is left out."""
     attributes: dict[str, Texts]
     anchored: bool
     """Whether the points come from boxes."""
-    undated: bool
-    """Whether times are times of day alone."""
     lacks: str
     """What was asked for and not found, if that is why there are no tracks."""
 
 
-class _Finder:
-    """Marks the rows whose text passes a test, which runs once for each distinct text."""
+class _Attribute:
+    """A statement about a whole track, such as its label. Empty cells say nothing."""
 
-    def __init__(self, test: Callable[[str], object]) -> None:
-        self._test = test
-        self._texts: list[str] = []
-        self._tested = 0
-        self._hits: list[int] = []
+    def __init__(self) -> None:
+        self.book = Codebook()
+        self.codes: Ints = np.zeros(0, np.int32)
 
-    def __call__(self, column: Coded) -> Flags:
-        if column.texts is not self._texts:
-            self._texts, self._tested, self._hits = column.texts, 0, []
-        fresh = enumerate(map(self._test, self._texts[self._tested :]), self._tested)
-        self._hits += [code for code, hit in fresh if hit]
-        self._tested = len(self._texts)
-        return (
-            np.isin(column.codes, self._hits) if self._hits else np.zeros(len(column.codes), bool)
-        )
+    def add(self, tracks: Ints, column: Coded, count: int) -> int | None:
+        """Returns the first row that disagrees with an earlier one, if any."""
+        self.codes = _at_least(self.codes, count)
+        codes = self.book.encode(column, len(tracks))
+        news = np.flatnonzero((codes != self.codes[tracks]) & (codes != 0))
+        unset = news[self.codes[tracks[news]] == 0]
+        found, first = np.unique(tracks[unset], return_index=True)
+        self.codes[found] = codes[unset[first]]
+        others = news[codes[news] != self.codes[tracks[news]]]
+        return int(others[0]) if len(others) else None
+
+    def per_track(self, count: int) -> Texts:
+        return Coded(_at_least(self.codes, count)[:count], self.book.texts).decoded()
 
 
 class Intake:
-    def __init__(self, source: Origin, read: Callable[[], Iterable[Rows]]) -> None:
-        self._source, self._read = source, read
-        self._points = PointReader(source, self._pieces)
-        self._ids = Codebook()
-        self._lengths = np.zeros(0, np.int64)
-        self._attributes: dict[str, Attribute] = {}
-        self._left_out: Counter[str] = Counter()
-        self._lacks = ""
+    def __init__(self, table: Table) -> None:
+        self._table, self._origin = table, table.origin
+        self._ids: list[str] = []
+        self._lengths: Ints = np.zeros(0, np.int64)
+        self._attributes = {"label": _Attribute(), "truth": _Attribute()}
         self._cameras: dict[str, None] = {}
-        camera = composed(str(source.settings.camera))
-        self._is_camera = _Finder(lambda text: composed(text) == camera)
-        self._is_untracked = _Finder(_core.is_untracked)
-        self._is_rounded = _Finder(_ROUNDED.fullmatch)
-        self._is_empty = _Finder("".__eq__)
+        self._router = _core.Router(list(filter(None, [table.origin.settings.camera])))
 
     def run(self, store: RowStore, first_track: int) -> Roster:
-        """Adds the rows to the store, with tracks numbered from `first_track`."""
-        for number, piece in enumerate(self._pieces()):
-            if number == 0:
-                for note in piece.layout.notes():
-                    self._source.note(note)
-            texts = piece.cells.keys() & {"track_id", *ATTRIBUTES}
-            piece.cells |= {role: coded(piece.cells[role]) for role in texts}
-            self._choose_camera(piece)
-            self._drop_untracked(piece)
-            if piece.size:
-                t, x, y = self._points.read(piece)
-                tracks = self._identify(piece)
-                store.add(np.add(tracks, first_track, dtype=np.int32), t, x, y)
-        return self._roster()
+        """Adds the points to the store, with tracks numbered from `first_track`."""
+        anchored = False
+        for points in self._table:
+            self._ids = points.ids.texts
+            if (kept := self._of_chosen_camera(points)) is not None:
+                points = points[kept]
+            self._note_attributes(points, kept)
+            self._lengths = _at_least(self._lengths, len(self._ids))
+            np.add.at(self._lengths, points.ids.codes, 1)
+            anchored |= points.xy is None
+            xy = points.located(self._origin.settings.anchor)
+            store.add(np.add(points.ids.codes, first_track, dtype=np.int32), points, xy)
+        return self._roster(anchored)
 
-    def _pieces(self) -> Iterator[Piece]:
-        first, row = None, 0
-        for rows in self._read():
-            layout = Layout(list(rows.columns), self._source)
-            layout.check()
-            first = first or layout
-            piece = Piece(rows, layout, self._source, row)
-            if piece.size and (layout.time, layout.position) != (first.time, first.position):
-                raise piece.error(0, "from about here, rows have other columns than the first had")
-            row += piece.size
-            yield piece
+    def _of_chosen_camera(self, points: Points) -> Ints | None:
+        """Their rows, or None for all."""
+        if points.cameras is None:
+            return None
+        codes, names = points.cameras
+        counts = np.bincount(codes, minlength=len(names)).tolist()
+        self._cameras |= dict.fromkeys(filter(None, names))
+        if self._origin.settings.camera is None and len(self._cameras) > 1:
+            second = names.index(list(self._cameras)[1])
+            raise self._table.error(int((codes == second).argmax()), several_cameras(self._cameras))
+        wanted = np.array(list(map(self._router.route, names, counts))) >= 0
+        return None if wanted.all() else np.flatnonzero(wanted[codes])
 
-    def _choose_camera(self, piece: Piece) -> None:
-        if "camera" not in piece.cells or not piece.size:
-            return
-        codes, texts = piece.cells["camera"]
-        present = np.flatnonzero(np.bincount(codes))
-        self._cameras |= dict.fromkeys(composed(texts[code]) for code in present if texts[code])
-        if self._source.settings.camera is not None:
-            if self._cameras:
-                wanted = self._is_camera(piece.cells["camera"])
-                self._left_out["of other cameras"] += piece.keep(wanted)
-        elif len(self._cameras) > 1:
-            second = [composed(text) == list(self._cameras)[1] for text in texts]
-            raise piece.error(int(np.array(second)[codes].argmax()), several_cameras(self._cameras))
-
-    def _drop_untracked(self, piece: Piece) -> None:
-        """Detectors list boxes that no track has claimed. In a table of points, each has an id."""
-        name = piece.layout.names["track_id"]
-        if piece.layout.lists_untracked:
-            untracked = self._is_untracked(piece.cells["track_id"])
-            self._left_out["of untracked detections (no id, or -1)"] += piece.keep(~untracked)
-        elif (empty := self._is_empty(piece.cells["track_id"])).any():
-            raise piece.error(
-                int(empty.argmax()), f"{name} is empty. Fill it in or remove the row."
+    def _note_attributes(self, points: Points, kept: Ints | None) -> None:
+        for role, column in (("label", points.labels), ("truth", points.truths)):
+            attribute, tracks = self._attributes[role], points.ids.codes
+            if column is None or (row := attribute.add(tracks, column, len(self._ids))) is None:
+                continue
+            name, before = self._table.names[role], attribute.codes[tracks[row]]
+            message = (
+                f"track {quoted(self._ids[tracks[row]])} has two values of {name}, "
+                f"{quoted(attribute.book.texts[before])} and "
+                f"{quoted(column.texts[column.codes[row]])}. Give each track one."
             )
+            if role == "label":
+                message += f" If it is a detector's class, give --column object_class={name}."
+            raise self._table.error(row if kept is None else kept[row], message)
 
-    def _identify(self, piece: Piece) -> Ints:
-        if (rounded := self._is_rounded(piece.cells["track_id"])).any():
-            raise piece.error(
-                int(rounded.argmax()),
-                "a spreadsheet has rounded this id, so that tracks may have merged. Use the "
-                "original file, or open its ids as text.",
-            )
-        tracks = self._ids.encode(piece.cells["track_id"])
-        if (count := len(self._ids.texts)) > len(self._lengths):
-            self._lengths = np.pad(self._lengths, (0, max(count, len(self._lengths))))
-        np.add.at(self._lengths, tracks, 1)
-        for role in filter(piece.cells.__contains__, ATTRIBUTES):
-            # A detector's class flickers. A label is a statement about the whole track.
-            attribute = self._attributes.setdefault(role, Attribute(strict=role != "object_class"))
-            try:
-                attribute.add(tracks, piece.cells[role])
-            except Disagreement as found:
-                name = piece.layout.names[role]
-                hint = f" If it is a detector's class, give --column object_class={name}."
-                raise piece.error(
-                    found.row,
-                    f"track {quoted(self._ids.texts[tracks[found.row]])} has two values of {name}, "
-                    f"{quoted(found.before)} and {quoted(found.now)}. Give each track one."
-                    + hint
-                    * (role == "label"),
-                ) from None
-        return tracks
+    def _roster(self, anchored: bool) -> Roster:
+        origin, count, lacks = self._origin, len(self._ids), ""
+        chosen = origin.settings.camera
+        attributes = {
+            role: attribute.per_track(count)
+            for role, attribute in self._attributes.items()
+            if role in self._table.names
+        }
+        if "camera" in self._table.names:
+            names = [name for name in self._cameras if chosen in (None, name)]
+            attributes["camera"] = np.full(count, names[0] if names else "", object)
+        if self._cameras and not self._lengths.any():
+            lacks = f"camera {quoted(chosen)}, only {listed(self._cameras)}"
+        if "camera" not in origin.given:
+            origin.note_left_out(self._router.passed_over, "of other cameras")
+        by_class = "object_class" in origin.given and origin.settings.object_class
+        if count and by_class and "object_class" not in self._table.names:
+            raise origin.error(NO_CLASSES)
+        ids, lengths = np.array(self._ids, object), _at_least(self._lengths, count)[:count]
+        return Roster(self._table, ids, lengths, attributes, anchored, lacks)
 
-    def _roster(self) -> Roster:
-        source, ids = self._source, np.array(self._ids.texts, object)
-        lengths = self._lengths[: len(ids)]
-        roles = [role for role in ATTRIBUTES if role in self._attributes]
-        attributes = {role: self._attributes[role].per_track(lengths) for role in roles}
-        if self._cameras and not lengths.any() and source.settings.camera is not None:
-            self._lacks = f"camera {quoted(source.settings.camera)}, only {listed(self._cameras)}"
-        if lengths.any():
-            self._keep_classes(attributes.get("object_class"), lengths)
-        if "camera" in source.given:
-            del self._left_out["of other cameras"]
-        for why, rows in self._left_out.items():
-            source.note_left_out(rows, why)
-        points = self._points
-        return Roster(
-            source,
-            points.settings,
-            ids,
-            lengths,
-            attributes,
-            points.anchored,
-            points.undated,
-            self._lacks,
-        )
 
-    def _keep_classes(self, classes: Texts | None, lengths: Ints) -> None:
-        source = self._source
-        if not (wanted := {composed(name).casefold() for name in source.settings.object_class}):
-            return
-        if classes is None:
-            if "object_class" in source.given:
-                raise source.error(
-                    "there is no column of object classes to choose by. Say which it is with "
-                    "--column object_class=NAME."
-                )
-            return
-        present = sorted(set(classes[lengths > 0]))
-        unwanted = np.array([name.casefold() not in wanted for name in classes])
-        if "object_class" not in source.given:
-            self._left_out["of other classes of object"] += int(lengths[unwanted].sum())
-        lengths[unwanted] = 0
-        if not lengths.any():
-            self._lacks = f"class {listed(source.settings.object_class)}, only {listed(present)}"
+NO_CLASSES = (
+    "there is no column of object classes to choose by. Say which it is with "
+    "--column object_class=NAME."
+)
 
 
 def several_cameras(names: Iterable[str]) -> str:
@@ -204,3 +134,7 @@ def several_cameras(names: Iterable[str]) -> str:
         f"rows come from several cameras ({listed(names)}), and each is a scene of its own. "
         "Choose one with --camera NAME or, if they share ids and coordinates, give --column camera="
     )
+
+
+def _at_least(array: Ints, size: int) -> Ints:
+    return np.pad(array, (0, max(size, len(array)))) if size > len(array) else array

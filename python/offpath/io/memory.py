@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from offpath.arrays import Coded
 from offpath.io.columns import Layout
 from offpath.io.origin import Origin
-from offpath.io.rows import Coded, Rows, coded
+from offpath.io.rows import Rows
 from offpath.io.settings import ATTRIBUTES
 
 
@@ -46,8 +47,7 @@ def _cells(column: Any) -> Any:
         if getattr(dtype, "kind", "O") in "iufM" and not column.hasnans:
             return column.to_numpy()
         codes, values = column.factorize()
-        merged, texts = coded([*values.tolist(), None])  # pandas codes a gap as -1: the last
-        return Coded(merged[codes], texts)
+        return Coded(codes % (len(values) + 1), [*values.tolist(), ""])  # pandas codes a gap as -1
     if np.ma.is_masked(column) or (hasattr(column, "to_list") and _has_nulls(column)):
         return column.to_list() if hasattr(column, "to_list") else column.tolist()
     return np.asarray(column)
@@ -108,9 +108,9 @@ def _moving_pandas(collection: Any, source: Origin) -> dict[str, Any]:
     ]
     whole = pd.concat(frames)
     layout = Layout([str(name) for name in whole.columns], source)
-    codes, ids = coded([each.id for each in trajectories])
+    codes, ids = np.arange(len(frames)), [each.id for each in trajectories]
     return {
-        **{name: whole[name] for role, name in layout.names.items() if role in ATTRIBUTES},
+        **{name: whole[name] for role, name in layout.found.items() if role in ATTRIBUTES},
         "track_id": Coded(np.repeat(codes, list(map(len, frames))), ids),
         "t": whole.index.to_series(),
         **dict(zip(_axes(frames[0]), np.concatenate(points, axis=1), strict=True)),

@@ -1,20 +1,16 @@
 """Numbers as people and spreadsheets write them: 12,5 and 1 234,5 and 1,234.5."""
 
-from collections.abc import Callable, Iterable
-
-import numpy as np
+from collections.abc import Iterable
 
 from offpath import _core
-from offpath.arrays import Floats
 from offpath.io.origin import Origin, quoted
-from offpath.io.rows import BadCell, Parsed
 
 _MARKS = {".", ","}
 
 
 def number_in(text: str, mark: str) -> float | None:
     """The finite number that a text is, given its decimal mark."""
-    return _core.read_number(text.strip(), mark)
+    return _core.read_number(text, mark)
 
 
 def is_number(text: str) -> bool:
@@ -62,16 +58,3 @@ def read_number(text: str, mark: str | None) -> float:
             'Give --decimal-mark "." or --decimal-mark ",".'
         )
     return readings.pop()
-
-
-def completed(column: Parsed, read: Callable[[str], float]) -> Floats:
-    """The column's numbers, with `read` called once for each distinct odd cell."""
-    values = np.empty(len(column.odd.texts))
-    for code, text in enumerate(column.odd.texts):
-        try:
-            values[code] = read(text)
-        except ValueError as error:
-            if len(rows := column.odd_rows[column.odd.codes == code]):  # else its row was empty
-                raise BadCell(rows[0], str(error)) from None
-    column.numbers[column.odd_rows] = values[column.odd.codes]
-    return column.numbers

@@ -20,6 +20,8 @@ class Reader(ABC):
     """What `--format` calls it."""
     suffixes: ClassVar[tuple[str, ...]] = ()
     """The endings of the files to pick up from a folder, such as `(".trk",)`."""
+    linewise: ClassVar[bool] = False
+    """Whether any run of a file's lines can be read alone, so that `watch` can follow a stream."""
 
     def recognises(self, file: InputFile) -> bool | None:
         """True if the file is certainly in this format, False if certainly not, else None."""
@@ -27,9 +29,9 @@ class Reader(ABC):
 
     @abstractmethod
     def read(self, file: InputFile) -> Iterable[Rows]:
-        """The file's rows, in any order and in pieces of any size.
+        """The file's rows, in any order and any number at a time.
 
         Columns go by the names that a table may have: `track_id`; `t` or `frame`; `x` and `y`, or
-        `left`, `top`, `right` and `bottom`; and so on. Pieces keep the memory of `score` bounded.
+        `left`, `top`, `right` and `bottom`; and so on. Yielding often keeps memory bounded.
         For bad input, raise `file.error(message, line)`. This may be called twice for one file.
         """

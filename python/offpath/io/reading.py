@@ -1,99 +1,73 @@
 """From files, folders and tables in memory to tracks."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from offpath.arrays import Ints, Texts, offsets_of
-from offpath.errors import InputError, NoTracksError, suggest
+from offpath.arrays import Coded, Floats, Ints, Texts, offsets_of
+from offpath.errors import InputError, NoTracksError
 from offpath.io.choosing import Formats, rereadable, rows_of
-from offpath.io.grouping import BATCH_ROWS, RowStore, natural_order
+from offpath.io.formats.delimited import is_unwritten
+from offpath.io.grouping import RowStore, natural_order
 from offpath.io.input_file import InputFile
 from offpath.io.intake import Intake, Roster, several_cameras
 from offpath.io.origin import Origin, quoted
 from offpath.io.settings import ATTRIBUTES, InputSettings
-from offpath.tracks import Tracks
+from offpath.io.table import Table
 
 if TYPE_CHECKING:
     from offpath.plugins.registry import Registry
 
 
-def read_tracks(
-    source: Any,
-    *more: Any,
-    settings: InputSettings | None = None,
-    registry: "Registry | None" = None,
-    **overrides: Any,
-) -> Tracks:
-    """Reads files, folders, `-` for standard input, tables in memory, or lists of these.
-
-    `settings` are a pipeline's or a model's. `overrides` are fields of `InputSettings` for this
-    reading, such as `format="mot"`, `fps=25` or `columns={"x": "pos_east"}`. Tracks come in the
-    natural order of their ids, source by source. If two sources share an id, every id gets its
-    source's name in front, as in `monday.csv:7`.
-    """
-    (tracks,) = read_batches(
-        source, *more, settings=settings, registry=registry, batch_rows=None, **overrides
-    )
-    return tracks
-
-
-def read_batches(
-    source: Any,
-    *more: Any,
-    settings: InputSettings | None = None,
-    registry: "Registry | None" = None,
-    batch_rows: int | None = BATCH_ROWS,
-    **overrides: Any,
-) -> Iterator[Tracks]:
-    """As `read_tracks`, in batches of whole tracks that have about `batch_rows` rows together.
-
-    All input is read and checked before the first batch comes.
-    """
-    settings, given = _merged(settings or InputSettings(), overrides)
+def read_grouped(
+    inputs: list[Any],
+    settings: InputSettings,
+    given: set[str],
+    registry: "Registry | None",
+    batch_rows: int | None,
+) -> Iterator[dict[str, Any]]:
+    """The fields of `Tracks`, a batch at a time. All input is checked before the first comes."""
     with closing(RowStore(batch_rows)) as store:
         rosters: list[Roster] = []
         first_track = 0
-        for intake in _intakes([source, *more], settings, given, Formats(registry)):
-            rosters.append(intake.run(store, first_track))
+        for table in tables_in(inputs, settings, given, registry):
+            rosters.append(Intake(table).run(store, first_track))
             first_track += len(rosters[-1].ids)
         filled = _with_tracks(rosters)
-        settings = _common_settings(filled)
-        anchored = any(roster.anchored for roster in filled)
-        ids, attributes = _ids(rosters), _attributes(rosters)
+        tables = [roster.table for roster in filled]
+        common = {"settings": common_settings(tables), "anchored": any(r.anchored for r in filled)}
+        prefixes = id_prefixes([(r.table, r.ids[r.lengths > 0]) for r in rosters])
+        ids = np.concatenate(
+            [p + r.ids if p else r.ids for p, r in zip(prefixes, rosters, strict=True)]
+        )
+        attributes = _attributes(rosters)
         lengths = np.concatenate([roster.lengths for roster in rosters])
-        for chosen, offsets, t, xy in store.batches(_order(rosters), lengths):
+        for chosen, offsets, columns in store.batches(_order(rosters), lengths):
+            _check_times(ids[chosen], offsets, columns["t"], tables)
             known = {name: values[chosen] for name, values in attributes.items()}
-            tracks = Tracks(ids[chosen], offsets, t, xy, known, settings, anchored)
-            _check_times(tracks, filled)
-            yield tracks
+            fields = {
+                "ids": ids[chosen],
+                "offsets": offsets,
+                "attributes": known,
+                **columns,
+                **common,
+            }
+            if any("object_class" in table.names for table in tables):
+                codes = columns.get("classes", np.zeros(offsets[-1], np.int32))
+                fields["classes"] = Coded(codes, store.classes.texts)
+            yield fields
 
 
-def _merged(
-    settings: InputSettings, overrides: Mapping[str, Any]
-) -> tuple[InputSettings, set[str]]:
-    names = [field.name for field in fields(InputSettings)]
-    for name in overrides.keys() - names:
-        raise InputError(f'there is no input setting "{name}". {suggest(name, names)}')
-    given = {name: value for name, value in overrides.items() if value is not None}
-    mapped = given.pop("columns", {})
-    settings = replace(settings, **given, columns={**settings.columns, **mapped})
-    if settings.time_zone:
-        from offpath.io.dates import require_time_zone
-
-        require_time_zone(settings.time_zone)
-    return settings, {*given, *(f"columns.{role}" for role in mapped)}
-
-
-def _intakes(
-    sources: list[Any], settings: InputSettings, given: set[str], formats: Formats
-) -> Iterator[Intake]:
+def tables_in(
+    sources: list[Any], settings: InputSettings, given: set[str], registry: "Registry | None"
+) -> Iterator[Table]:
+    """Of files, folders, `-` for standard input, tables in memory, or lists of these."""
+    formats = Formats(registry)
     every = [source for each in sources for source in _unpacked(each)]
     seen: set[Path] = set()
     for number, each in enumerate(every, 1):
@@ -101,7 +75,7 @@ def _intakes(
             from offpath.io.memory import rows_in
 
             table = Origin(f"table {number}" if len(every) > 1 else "the table", settings, given)
-            yield Intake(table, [rows_in(each, table)].copy)
+            yield Table(table, [rows_in(each, table)].copy)
             continue
         inside = os.path.isdir(each)  # noqa: PTH112 (a Path would take "" as this folder)
         for path in formats.files_in(Origin(str(each), settings)) if inside else [Path(each)]:
@@ -112,7 +86,10 @@ def _intakes(
             seen.add(path.resolve())
             with ExitStack() as cleanup:
                 file = InputFile(rereadable(path, cleanup), settings, given, name)
-                yield Intake(file, partial(rows_of, formats.reader_for(file), file))
+                if inside and is_unwritten(file):
+                    file.note("is empty")
+                    continue
+                yield Table(file, partial(rows_of, formats.reader_for(file), file))
 
 
 def _unpacked(source: Any) -> list[Any]:
@@ -130,47 +107,46 @@ def _unpacked(source: Any) -> list[Any]:
 def _with_tracks(rosters: list[Roster]) -> list[Roster]:
     """A file with no tracks is an error on its own, and a quiet hour among others."""
     if not rosters:
-        raise InputError("there is nothing to read: the list of files is empty")
+        raise InputError("there is nothing to read: there are no files, or all are empty")
     filled = [roster for roster in rosters if roster.lengths.any()]
     for roster in rosters:
         if not roster.lengths.any():
-            problem = f"there are no tracks{' of ' * bool(roster.lacks)}{roster.lacks}"
+            problem = (
+                f"there are no tracks of {roster.lacks}" if roster.lacks else "there are no tracks"
+            )
             if not filled:
-                raise NoTracksError(roster.source.error(problem))
-            roster.source.note(problem)
+                raise NoTracksError(roster.table.origin.error(problem))
+            roster.table.origin.note(problem)
     return filled
 
 
-def _common_settings(rosters: list[Roster]) -> InputSettings:
+def common_settings(tables: list[Table]) -> InputSettings:
     def kind(settings: InputSettings) -> tuple[str, str]:
         degrees = "longitude and latitude" if settings.geographic else "x and y"
         return f"times in {settings.time_unit}", degrees
 
-    first = rosters[0]
-    for other in rosters[1:]:
+    first = tables[0]
+    for other in tables[1:]:
         pairs = [*zip(kind(first.settings), kind(other.settings), strict=True)]
         if all(units := (first.settings.distance_unit, other.settings.distance_unit)):
             pairs.append((f"positions in {units[0]}", f"positions in {units[1]}"))
         for one, another in pairs:
             if one != another:
-                raise other.source.error(
-                    f"has {another}, but {first.source.name} has {one}. Read them separately"
+                raise other.origin.error(
+                    f"has {another}, but {first.origin.name} has {one}. Read them separately"
                     + (", or give --fps." if "times in frames" in (one, another) else ".")
                 )
     return first.settings
 
 
-def _ids(rosters: list[Roster]) -> Texts:
-    ids = np.concatenate([roster.ids for roster in rosters])
-    if len(rosters) == 1:
-        return ids
-    used = ids[np.concatenate([roster.lengths > 0 for roster in rosters])]
-    if len(set(used)) == len(used):
-        return ids
-    names = [Path(roster.source.name).absolute() for roster in rosters]
-    common = os.path.commonpath([name.parent for name in names])
-    prefixes = [os.fsencode(name.relative_to(common)).decode(errors="replace") for name in names]
-    return np.concatenate([f"{p}:" + r.ids for p, r in zip(prefixes, rosters, strict=True)])
+def id_prefixes(ids: Sequence[tuple[Table, Collection[str]]]) -> list[str]:
+    """If two tables share an id, every id gets its table's name in front, as in monday.csv:7."""
+    every = [own for _, own in ids]
+    if len(ids) == 1 or len(set().union(*every)) == sum(map(len, every)):
+        return [""] * len(ids)
+    paths = [Path(table.origin.name).absolute() for table, _ in ids]
+    common = os.path.commonpath([path.parent for path in paths])
+    return [os.fsencode(path.relative_to(common)).decode(errors="replace") + ":" for path in paths]
 
 
 def _attributes(rosters: list[Roster]) -> dict[str, Texts]:
@@ -189,7 +165,7 @@ def _attributes(rosters: list[Roster]) -> dict[str, Texts]:
         for roster in rosters:
             cameras |= set(roster.attributes.get("camera", ())) - {""}
             if len(cameras) > 1:
-                raise roster.source.error(several_cameras(sorted(cameras)))
+                raise roster.table.origin.error(several_cameras(sorted(cameras)))
     return attributes
 
 
@@ -202,18 +178,18 @@ def _order(rosters: list[Roster]) -> Ints:
     return np.concatenate(parts)
 
 
-def _check_times(tracks: Tracks, rosters: list[Roster]) -> None:
+def _check_times(ids: Texts, offsets: Ints, t: Floats, tables: list[Table]) -> None:
     """Refuses times that only whole tracks show to be something other than seconds."""
-    source = rosters[0].source
-    starts, ends = tracks.t[tracks.offsets[:-1]], tracks.t[tracks.offsets[1:] - 1]
-    if any(roster.undated for roster in rosters):
+    source = tables[0].origin
+    starts, ends = t[offsets[:-1]], t[offsets[1:] - 1]
+    if any(table.undated for table in tables):
         if (wrapped := (starts < 3600) & (ends > 23 * 3600) & (ends <= 24 * 3600)).any():
             raise source.error(
-                f"track {quoted(tracks.ids[wrapped.argmax()])} may run past midnight, but its "
+                f"track {quoted(ids[wrapped.argmax()])} may run past midnight, but its "
                 "times have no date. Add a column of dates."
             )
-    elif tracks.settings.time_unit == "s" and starts.min() > 36_526 and ends.max() < 73_051:
-        steps = np.diff(tracks.offsets).sum() - len(tracks)
+    elif tables[0].settings.time_unit == "s" and starts.min() > 36_526 and ends.max() < 73_051:
+        steps = len(t) - len(ids)
         if 0 < (ends - starts).sum() < steps / 2000:  # as seconds, over 2,000 points a second
             raise source.error(
                 f"times such as {starts[0]:.5f} look like a spreadsheet's day numbers. Format the "

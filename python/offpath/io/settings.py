@@ -1,11 +1,14 @@
 """How a tracker's output is to be read: the `input` section of a pipeline, kept in the model."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
+from datetime import datetime, timedelta
 from numbers import Real
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
+from unicodedata import normalize
 
+from offpath import _core
 from offpath.errors import InputError, suggest
 
 Anchor = Literal["bottom_center", "center", "top_center"]
@@ -14,12 +17,6 @@ DecimalMark = Literal[".", ","]
 
 ATTRIBUTES = ("label", "truth", "object_class", "camera")
 """The columns that hold one text for each track."""
-COORDINATES = (
-    *("x", "y", "lon", "lat"),
-    *("left", "top", "right", "bottom", "center_x", "center_y", "width", "height"),
-)
-ROLES = ("track_id", "t", "date", "frame", *COORDINATES, *ATTRIBUTES)
-"""What a column can be to offpath."""
 FRAME_RATE_UNUSED = (
     "the model was fitted with no frame rate, so times stay frame numbers. For seconds, fit it "
     "with --fps"
@@ -73,11 +70,13 @@ class InputSettings:
         _require_one_of(get_args(DateOrder), "date order", self.date_order)
         _require_one_of(get_args(DecimalMark), "decimal mark", self.decimal_mark)
         for role in self.columns:
-            _require_one_of(ROLES, "column", role)
+            _require_one_of(_core.ROLES, "column", role)
 
         # JSON gives lists and callers give arrays. Equal settings must compare equal.
         classes = [self.object_class] if isinstance(self.object_class, str) else self.object_class
-        object.__setattr__(self, "object_class", tuple(map(str, classes)))
+        object.__setattr__(self, "object_class", tuple(normalize("NFC", str(c)) for c in classes))
+        if self.camera:  # as names in rows are
+            object.__setattr__(self, "camera", normalize("NFC", str(self.camera)))
         object.__setattr__(self, "columns", dict(self.columns))
         if self.homography is not None:
             try:
@@ -88,9 +87,55 @@ class InputSettings:
                 ) from None
             object.__setattr__(self, "homography", rows)
 
+    @property
+    def in_degrees(self) -> bool:
+        """Whether x and y are longitude and latitude as they come, and not only on the ground."""
+        return self.geographic and self.homography is None
+
+    def overridden(self, overrides: Mapping[str, Any]) -> "tuple[InputSettings, set[str]]":
+        """With the options of one reading, and the names of those that were given."""
+        names = [each.name for each in fields(self)]
+        for name in overrides.keys() - names:
+            raise InputError(f'there is no input setting "{name}". {suggest(name, names)}')
+        given = {name: value for name, value in overrides.items() if value is not None}
+        mapped = given.pop("columns", {})
+        settings = replace(self, **given, columns={**self.columns, **mapped})
+        return settings, {*given, *(f"columns.{role}" for role in mapped)}
+
+    def for_core(
+        self, given: Collection[str] = (), one_writer: bool = False
+    ) -> _core.InputSettings:
+        zone = self.time_zone or ""
+        ways = (
+            self.decimal_mark or "",
+            self.date_order or "",
+            zone,
+            _offsets(zone) if zone else None,
+        )
+        columns = dict(self.columns)
+        return _core.InputSettings(columns, self.in_degrees, "fps" in given, *ways, one_writer)
+
     def unlabelled(self) -> "InputSettings":
         """For scoring, which has no use for labels and truths and so should not fail on them."""
         return replace(self, columns={**self.columns, "label": "", "truth": ""})
+
+
+def _offsets(name: str) -> Callable[[int], int]:
+    """A zone's lead over UTC at a time, both in seconds."""
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+    try:
+        zone = ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise InputError(
+            f'there is no time zone "{name}". Give one such as Europe/Berlin.'
+        ) from None
+
+    def offset(seconds: int) -> int:
+        local = datetime.fromtimestamp(min(max(seconds, -(10**10)), 10**11), zone)
+        return int((local.utcoffset() or timedelta()).total_seconds())
+
+    return offset
 
 
 def _require_one_of(choices: tuple[str, ...], what: str, given: str | None) -> None:

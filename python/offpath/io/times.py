@@ -1,32 +1,37 @@
-"""A moment, as a caller may give it, on the clock of `Tracks.t`."""
+"""A time as a caller may give it, on the clock of `Tracks.t`."""
 
 import math
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import date
 from typing import TypeAlias
 
 import numpy as np
 
+from offpath import _core
 from offpath.errors import InputError
+from offpath.io.settings import InputSettings
 
-Moment: TypeAlias = float | str | date | np.datetime64
+Time: TypeAlias = float | str | date | np.datetime64
 
 
-def time_of(moment: Moment, zone: str | None) -> float:
-    """A number as it is, and a date as epoch seconds. A date with no zone is in `zone`, or UTC."""
-    with suppress(TypeError, ValueError):
-        if isinstance(moment, np.timedelta64):
-            moment = float(moment / np.timedelta64(1, "s"))
-        if not isinstance(moment, date | np.datetime64) and not math.isnan(t := float(moment)):
-            return t
-    try:
-        dated = datetime.fromisoformat(str(moment))
-    except ValueError:
-        raise InputError(
-            f'"{moment}" is neither a value of t nor a date such as 2026-03-01T08:00+01:00.'
-        ) from None
-    if zone and not dated.tzinfo:
-        from zoneinfo import ZoneInfo
+class TimeReader:
+    """Numbers stay as they are. Dates become seconds since 1970, as they do in a file."""
 
-        dated = dated.replace(tzinfo=ZoneInfo(zone))
-    return dated.replace(tzinfo=dated.tzinfo or UTC).timestamp()
+    def __init__(self, settings: InputSettings) -> None:
+        self._calendar = _core.Calendar(settings.for_core())
+
+    def __call__(self, time: Time) -> float:
+        if isinstance(time, np.timedelta64):
+            time = float(time / np.timedelta64(1, "s"))
+        with suppress(TypeError, ValueError):
+            if not isinstance(time, date | np.datetime64) and not math.isnan(t := float(time)):
+                return t
+        if (seconds := self._calendar.read(str(time))) is None:
+            if (problem := self._calendar.problem).startswith(", not a number"):
+                problem = ", neither a value of t nor a date such as 2026-03-01T08:00+01:00"
+            raise InputError(f'the time is "{time}"{problem}.')
+        return seconds
+
+
+def time_of(time: Time, zone: str | None) -> float:
+    return TimeReader(InputSettings(time_zone=zone))(time)

@@ -13,7 +13,6 @@ from offpath import _core
 from offpath.arrays import Records
 from offpath.errors import InputError
 from offpath.io.files import StrPath, replacing
-from offpath.io.rows import text_of
 
 _ROWS_AT_ONCE = 20_000
 _NUMERIC = {"b": np.bool_, "i": np.int64, "u": np.int64, "f": np.float64}
@@ -60,7 +59,22 @@ def _column(cells: Any) -> Records:
         array = np.array(array.tolist())
     if array.dtype.kind in _NUMERIC and not (array.dtype == np.uint64 and (array >> 63).any()):
         return array.astype(_NUMERIC[array.dtype.kind], copy=False)
-    return np.array([text_of(cell) for cell in array.tolist()], object)
+    return np.array([_text_of(cell) for cell in array.tolist()], object)
+
+
+def _text_of(cell: Any) -> str:
+    if isinstance(cell, bool | np.bool_):
+        return "true" if cell else "false"
+    if isinstance(cell, float | np.floating):
+        return "" if cell != cell else str(int(cell) if cell.is_integer() else cell)
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    return "" if cell is None else str(cell)
+
+
+def csv_rows(columns: Iterable[Any]) -> bytes:
+    arrays = list(map(_column, columns))
+    return _core.format_rows(arrays, ["", *[","] * (len(arrays) - 1)], "\n", False)
 
 
 def _slices(columns: list[Records]) -> Iterator[list[Records]]:

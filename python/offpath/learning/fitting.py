@@ -13,7 +13,6 @@ from offpath import __version__, _core
 from offpath.arrays import Flags
 from offpath.components.training import Training
 from offpath.errors import InputError, OffpathWarning
-from offpath.io import read_tracks
 from offpath.io.settings import InputSettings
 from offpath.learning.calibration import HeldOut, calibrate, folds
 from offpath.learning.parts import Parts, call, entry, fit_parts
@@ -38,7 +37,7 @@ from offpath.modelfile.trace import Trace
 from offpath.pipeline.loading import PipelineLike, load_pipeline
 from offpath.pipeline.schema import Pipeline
 from offpath.plugins.registry import Registry
-from offpath.tracks import Tracks
+from offpath.tracks import Tracks, read_tracks
 
 LEAST_TRACKS = 10
 TRACKS_TO_COMPARE = 100  # of each fold, under its own model and the whole one
@@ -93,6 +92,8 @@ class _Fitting:
         self.tracks, self.pipeline, self.registry = tracks, pipeline, registry
         self.seed, self.jobs = seed, jobs
         self.frame = learn_frame(tracks, pipeline)
+        if any("context" in getattr(each, "needs", ()) for each in pipeline.components()):
+            self.tracks = replace(tracks, in_view=None).swept(self.frame.timeout)
         object_classes = tuple(sorted(set(tracks.attributes.get("object_class", ())) - {""}))
         self.base = Sections(
             __version__, tracks.settings, self.frame, EngineSettings(), object_classes
@@ -158,7 +159,7 @@ class _Fitting:
 
     def _training(self, tracks: Tracks, every_point: bool = False) -> Training:
         trace = Trace.record(self._compile(self.base), tracks, self.jobs, every_point)
-        return Training(trace.paths(), self.frame, self.seed, self.jobs)
+        return Training(trace.paths(), self.frame, self.seed, self.jobs, self.base.object_classes)
 
     def _vet(
         self, data: Training, parts: Parts, advance: Advance

@@ -38,7 +38,7 @@ def fit_parts(
 ) -> Parts:
     """In a calibration fold, `whole` is what all the tracks gave."""
     mixtures: dict[Role, Mixture] = {}
-    if whole and not any(detector.needs for detector in pipeline.detectors.values()):
+    if whole and not any({*d.needs} - {"context"} for d in pipeline.detectors.values()):
         data = replace(data, regions=whole.data.regions, transitions=whole.data.transitions)
     elif scene := pipeline.scene:
         landmarks = Landmarks.find(data.paths, scene.corners, data.jobs)

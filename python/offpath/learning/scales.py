@@ -61,6 +61,17 @@ def _y_up(settings: InputSettings, homography: Floats, xy: Floats) -> bool:
     return settings.geographic or like_a_map != bool(np.linalg.det(homography) < 0)
 
 
+def _points_to_a_stamp(tracks: Tracks, gaps: Floats) -> float:
+    """Over 1 where frames are stamped coarsely, as in whole seconds. Mere repeats do not count."""
+    stamps = np.count_nonzero(gaps) + len(tracks)
+    if 1.5 * stamps > len(gaps):
+        return 1
+    repeats = np.setdiff1d(np.flatnonzero(gaps == 0), tracks.offsets[1:] - 1, assume_unique=True)
+    moves = np.abs(tracks.xy[repeats + 1] - tracks.xy[repeats]).max(axis=1)
+    near = (moves > 0) & (moves < 0.1 * np.ptp(tracks.xy, axis=0).max())
+    return float(np.median(np.diff(np.flatnonzero(gaps)))) if near.mean() > 0.25 else 1
+
+
 def _timing(tracks: Tracks) -> tuple[float, float, float]:
     """The usual step, a gap that is long but not rare, and the usual duration."""
     gaps = np.diff(tracks.t, append=tracks.t[-1])
@@ -71,6 +82,7 @@ def _timing(tracks: Tracks) -> tuple[float, float, float]:
             "no track has points at two different times, so there is no motion to learn."
         )
     step, long_gap = np.quantile(steps[:: 1 + len(steps) // SAMPLE], [0.5, 0.99])
+    step /= _points_to_a_stamp(tracks, gaps)
     # The time that an id is out of view, or between two uses of it, is not part of a visit.
     long_gap = min(long_gap, 100 * step)
     durations = np.add.reduceat(np.where(gaps > 10 * long_gap, 0, gaps), tracks.offsets[:-1])

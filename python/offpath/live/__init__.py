@@ -1,6 +1,6 @@
 """Watching streams around the clock.
 
-A source yields bytes, a decoder turns them into a `Batch` of one camera's rows, and the `Watcher`
-hands each row to the `Lane` of its camera and class. A lane has a monitor, whose events go to
-standard output and the sinks. One thread does all of that; sources and sinks wait in their own.
+A pipe or a transport yields bytes, and a `Decoder` turns them into points. The `Watcher` hands each
+camera's points to its scenes, each of which drives a public `Monitor`. Events go to standard output
+and the sinks. One thread does all of that; transports and sinks wait in their own.
 """

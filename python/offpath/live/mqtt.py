@@ -5,11 +5,10 @@ import ssl
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
+from offpath.components.source import Access
 from offpath.errors import InputError
 from offpath.live.troubles import log
 
@@ -51,49 +50,31 @@ class Address(NamedTuple):
         return f"the broker at {self.host}:{self.port}"
 
 
-@dataclass(frozen=True)
-class Access:
-    """How to prove who is on each end of a connection."""
+def _credentials(access: Access, address: Address) -> tuple[str | None, str | None]:
+    username, password = os.getenv(access.username_env), os.getenv(access.password_env)
+    if password and not username:
+        raise InputError(f"{access.password_env} is set, but {access.username_env} is not.")
+    if password and not (address.tls or access.password_in_clear or address.host in LOOPBACK):
+        raise InputError(
+            f"the password would reach {address} unencrypted. Use mqtts:// or, on a network "
+            "that you trust, --password-in-clear (password_in_clear in a fleet file)."
+        )
+    return username or None, password or None
 
-    __pydantic_config__ = {"extra": "forbid", "use_attribute_docstrings": True}
 
-    ca_file: Path | None = None
-    """The authority that signed the broker's certificate; the system's by default."""
-    cert_file: Path | None = None
-    """This client's certificate, if the broker asks for one."""
-    key_file: Path | None = None
-    """Its private key, unless that is in the same file."""
-    username_env: str = "OFFPATH_MQTT_USERNAME"
-    """The environment variable that holds the user's name."""
-    password_env: str = "OFFPATH_MQTT_PASSWORD"
-    """The environment variable that holds the password."""
-    password_in_clear: bool = False
-    """Whether the password may go to another machine without TLS."""
-
-    def credentials(self, address: Address) -> tuple[str | None, str | None]:
-        username, password = os.getenv(self.username_env), os.getenv(self.password_env)
-        if password and not username:
-            raise InputError(f"{self.password_env} is set, but {self.username_env} is not.")
-        if password and not (address.tls or self.password_in_clear or address.host in LOOPBACK):
-            raise InputError(
-                f"the password would reach {address} unencrypted. Use mqtts:// or, on a network "
-                "that you trust, --password-in-clear (password_in_clear in a fleet file)."
-            )
-        return username or None, password or None
-
-    def tls_context(self, address: Address) -> ssl.SSLContext | None:
-        if not address.tls:
-            if self.ca_file or self.cert_file:
-                raise InputError(f"a certificate is given, but {address} is not mqtts://.")
-            return None
-        try:
-            context = ssl.create_default_context(cafile=self.ca_file)
-            if self.cert_file:
-                context.load_cert_chain(self.cert_file, self.key_file)
-        except OSError as error:
-            files = ", ".join(str(f) for f in (self.ca_file, self.cert_file, self.key_file) if f)
-            raise InputError(f"cannot use {files}: {error.strerror or error}") from None
-        return context
+def _tls_context(access: Access, address: Address) -> ssl.SSLContext | None:
+    if not address.tls:
+        if access.ca_file or access.cert_file:
+            raise InputError(f"a certificate is given, but {address} is not mqtts://.")
+        return None
+    try:
+        context = ssl.create_default_context(cafile=access.ca_file)
+        if access.cert_file:
+            context.load_cert_chain(access.cert_file, access.key_file)
+    except OSError as error:
+        files = ", ".join(str(f) for f in (access.ca_file, access.cert_file, access.key_file) if f)
+        raise InputError(f"cannot use {files}: {error.strerror or error}") from None
+    return context
 
 
 class Connection:
@@ -108,8 +89,8 @@ class Connection:
             raise InputError('MQTT needs paho-mqtt: pip install "offpath[mqtt]"') from None
         self.address = address
         self.client: Client = Client(CallbackAPIVersion.VERSION2, client_id, not client_id)
-        self.client.username_pw_set(*access.credentials(address))
-        if context := access.tls_context(address):
+        self.client.username_pw_set(*_credentials(access, address))
+        if context := _tls_context(access, address):
             self.client.tls_set_context(context)
         self.client.reconnect_delay_set(1, 8)
         self.client.on_connect, self.client.on_disconnect = self._on_connect, self._on_disconnect

@@ -9,7 +9,7 @@ from offpath.io.settings import Anchor
 
 
 @dataclass(frozen=True)
-class Scene:
+class ScenePlan:
     """The objects of one camera that share a model."""
 
     camera: str | None = None
@@ -28,6 +28,8 @@ class Scene:
     anchor: Anchor | None = None
     rate_is_exact: bool = True
     """Whether `false_alarm_rate` sets aside the feedback that a model already holds."""
+    piped: bool = False
+    """Whether its rows come through a pipe, whose writer may save them up."""
 
 
 def file_name(name: str) -> str:

@@ -4,73 +4,20 @@ A tracker uses its ids again, and counts from the start when it is restarted. So
 as `ID@SERIAL`, with a serial number that no other visit has, in this run or another.
 """
 
-import os
-import time
-from collections import defaultdict
-from dataclasses import dataclass
-from itertools import count
+import math
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from offpath import _core
 from offpath.arrays import Floats
-from offpath.errors import InputError
-from offpath.live.batch import Batch
-from offpath.live.troubles import Troubles
+from offpath.io.points import Points
+from offpath.live.recorder import DEGREES, DETAILS, Recorder
 
 STEPS_IN_A_GAP = 100  # with no model to say how long a gap ends a visit
 MOST_VISITS = 50_000  # remembered for each scene; the oldest are forgotten
-HEADERS = b"track_id,t,x,y,camera,object_class\n", b"track_id,frame,x,y,camera,object_class\n"
-
-
-class Recorder:
-    """Appends to files, which are open only while they are written and so may be moved away."""
-
-    def __init__(self, troubles: Troubles) -> None:
-        self.serials = count(int.from_bytes(os.urandom(6)))
-        self._troubles = troubles
-        self._pending: defaultdict[tuple[Path, bytes], list[bytes]] = defaultdict(list)
-
-    @staticmethod
-    def check(target: Path) -> None:
-        """Refuses at the start what could not be written, or would damage another file."""
-        if target.suffix != ".csv":
-            target.mkdir(parents=True, exist_ok=True)
-            if not os.access(target, os.W_OK):
-                raise InputError(f"cannot record to {target}: the folder is not writable.")
-            return
-        with target.open("a+b") as file:
-            file.seek(0)
-            if file.readline(100) not in (b"", *HEADERS):
-                raise InputError(f"{target} exists and is no recording. Record to another file.")
-
-    def add(self, target: Path, header: bytes, rows: bytes) -> None:
-        self._pending[target, header].append(rows)
-
-    def flush(self) -> None:
-        pending, self._pending = self._pending, defaultdict(list)
-        for (target, header), parts in pending.items():
-            rows, path = b"".join(parts), target
-            if target.suffix != ".csv":
-                path = target / time.strftime("%Y-%m-%d.csv", time.gmtime())
-            try:
-                _append(path, header, rows)
-            except (OSError, InputError) as error:
-                self._troubles.report("unrecorded", f"cannot record: {error}", rows.count(b"\n"))
-
-
-def _append(path: Path, header: bytes, rows: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a+b") as file:
-        file.seek(0)
-        first = file.readline(100)
-        if not header.startswith(first):
-            raise InputError(f"{path} has other columns than {header.decode().strip()}.")
-        # A power cut or a full disk leaves part of a row, which would spoil the whole file.
-        start = file.seek(max(file.seek(0, os.SEEK_END) - 4096, 0))
-        file.truncate(start + file.read().rfind(b"\n") + 1)
-        file.write(rows if first == header else header + rows)
 
 
 @dataclass(slots=True)
@@ -79,6 +26,10 @@ class _Visit:
     first: tuple[float, float]
     """The time and x of its first row."""
     t: float
+    ballot: _core.Ballot = field(default_factory=_core.Ballot)
+    rows: int = 0
+    backlog: list[Any] | None = field(default_factory=list)
+    """Its rows, until its class is first one that is watched."""
 
     def is_rewound(self, t: float, x: float) -> bool:
         """Whether a row is from before its start, and no mere repeat of its first."""
@@ -88,34 +39,77 @@ class _Visit:
 class Tape:
     """The recording of one scene."""
 
-    def __init__(self, recorder: Recorder, target: Path) -> None:
-        self.rows = 0
-        self._recorder, self._target = recorder, target
+    def __init__(self, recorder: Recorder, target: Path, camera: str) -> None:
+        self.passed_over = 0
+        self._recorder, self._target, self._camera = recorder, target, camera
+        self._book: _core.ClassBook | None = None
         self._visits: dict[str, _Visit] = {}
         self._older: dict[str, _Visit] = {}
-        self._step = np.inf  # the usual time between a track's rows
-        self._t = -np.inf
+        self._step = math.inf  # the usual time between a track's rows
+        self._t = -math.inf
 
-    def add(self, batch: Batch, t: Floats, xy: Floats, frames: bool, gap: float | None) -> None:
-        if batch.restarted:
-            self._visits, self._older = {}, {}
-        if batch.ids:
-            rows = zip(batch.ids, t.tolist(), xy[:, 0].tolist(), strict=True)
-            names = [self._name(*row, gap) for row in rows]
-            texts = names, [batch.camera] * len(names), batch.classes or [""] * len(names)
-            ids, cameras, classes = (np.array(column, object) for column in texts)
-            columns = [ids, *map(np.ascontiguousarray, (t, *xy.T)), cameras, classes]
-            lines = _core.format_rows(columns, ["", *",,,,,"], "\n", False)
-            self._recorder.add(self._target, HEADERS[frames], lines)
-            self.rows += len(names)
-        for name in batch.ended:
+    @property
+    def recorded(self) -> int:
+        return self._recorder.saved[self]
+
+    def keep_to(self, classes: _core.ClassFilter | None) -> None:
+        self._book = _core.ClassBook(classes) if classes else None
+        for visit in (*self._visits.values(), *self._older.values()):
+            visit.ballot = _core.Ballot()
+
+    def restart(self) -> None:
+        self._visits, self._older = {}, {}
+
+    def end(self, ids: list[str]) -> None:
+        for name in ids:
             self._visits.pop(name, None)
             self._older.pop(name, None)
 
-    def _name(self, name: str, t: float, x: float, gap: float | None) -> str:
+    def add(self, points: Points, t: Floats, xy: Floats, frames: bool, gap: float | None) -> None:
+        count = len(points)
+        rows: list[Any] = []
+        details = np.full((count, len(DETAILS)), np.nan)
+        known = (slice(4), points.boxes), (4, points.confidence), (5, points.clock)
+        for place, column in known:
+            details[:, place] = np.nan if column is None else column
+        classes = points.classes.decoded().tolist() if points.classes else [""] * count
+        cells = zip(
+            points.ids.codes.tolist(),
+            t.tolist(),
+            xy.tolist(),
+            classes,
+            details.tolist(),
+            strict=True,
+        )
+        for code, time, (x, y), name, more in cells:
+            visit = self._visit(points.ids.texts[code], time, x, gap)
+            row = visit.name, time, x, y, self._camera, name, x, y, *more
+            rows += self._admitted(visit, row, name, self._book) if self._book else [row]
+        extras: tuple[str, ...] = DEGREES if points.degrees else ()
+        if any(column is not None for _, column in known):
+            extras += DETAILS
+        self._recorder.add(self, self._target, frames, extras, rows)
+
+    def _admitted(self, visit: _Visit, row: Any, name: str, book: _core.ClassBook) -> list[Any]:
+        """A visit's first rows are saved all or none, so that reading them gives the same vote."""
+        watched = visit.ballot.cast(name, book)
+        visit.rows += 1
+        self.passed_over += not watched
+        if watched:
+            rows, visit.backlog = [*(visit.backlog or ()), row], None
+            return rows
+        if visit.rows > _core.UNDECIDED_POINTS:
+            visit.backlog = None
+            return []
+        if visit.backlog is None:
+            return [row]
+        visit.backlog.append(row)
+        return []
+
+    def _visit(self, name: str, t: float, x: float, gap: float | None) -> _Visit:
         gap = gap or STEPS_IN_A_GAP * self._step
         if t < self._t - gap:  # the tracker's clock began again
-            self._visits, self._older = {}, {}
+            self.restart()
         self._t = t
         visit = self._visits.get(name)
         if visit is None:
@@ -125,10 +119,10 @@ class Tape:
                 self._visits[name] = visit
         if visit and (step := t - visit.t) > 0:
             # Gaps count too, within bounds, or a step that began too small could never grow.
-            usual = step if self._step == np.inf else self._step
+            usual = step if self._step == math.inf else self._step
             self._step = 0.95 * usual + 0.05 * min(step, 20 * usual)
         if visit is None or abs(t - visit.t) > gap or visit.is_rewound(t, x):
             serial = next(self._recorder.serials)
             visit = self._visits[name] = _Visit(f"{name[:48]}@{serial:012x}", (t, x), t)
         visit.t = max(visit.t, t)
-        return visit.name
+        return visit

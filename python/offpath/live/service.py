@@ -3,25 +3,28 @@
 import json
 import signal
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from offpath import _core
+from offpath.components.source import Feed, Transport
 from offpath.errors import InputError
+from offpath.io.choosing import Formats
 from offpath.io.files import replacing
-from offpath.io.settings import InputSettings
-from offpath.live.decoding import Messages
-from offpath.live.inbox import Feed, Inbox, Subscription, read_pipe
-from offpath.live.plan import Scene
-from offpath.live.replay import replay
+from offpath.io.origin import Origin
+from offpath.live.plan import ScenePlan
+from offpath.live.reading import read_file, stream_origin
 from offpath.live.sinks.delivery import PATIENCE, Delivery
-from offpath.live.tables import ObjectRows
+from offpath.live.sources.decoding import Decoder, Packet
+from offpath.live.sources.files import captured
+from offpath.live.sources.inbox import Inbox
+from offpath.live.sources.pipe import read_pipe
 from offpath.live.troubles import Troubles, log
 from offpath.live.watcher import Watcher
-from offpath.model import Model
+from offpath.results import Event
 
 if TYPE_CHECKING:
     from offpath.components.sink import Sink
@@ -40,7 +43,7 @@ class Service:
 
     def __init__(
         self,
-        scenes: Sequence[Scene],
+        plans: Sequence[ScenePlan],
         sinks: "Sequence[Sink]",
         output: BinaryIO | None,
         status: Path | None,
@@ -50,11 +53,11 @@ class Service:
         """The signal that ended it, if one did."""
         self._sinks, self._output, self._status, self._reading = sinks, output, status, reading
         self._troubles = Troubles()
-        self._watcher = Watcher(scenes, self._emit, self._troubles)
+        self._watcher = Watcher(plans, self._emit, self._troubles)
         self._inbox = Inbox()
         self._deliveries: list[Delivery] = []
-        self._subscriptions: list[Subscription] = []
-        self._messages: list[Messages] = []
+        self._transports: list[Transport] = []
+        self._decoders: list[Decoder] = []
         self._began = self._status_at = time.monotonic()
         self._lag = self._worst_lag = 0.0
         self._asked_for_status = self._under_way = False
@@ -74,24 +77,30 @@ class Service:
                 if not isinstance(source, str):
                     self._follow_brokers(source)
                 elif finished:
-                    self._replay(source)
+                    self._follow_file(source)
                 else:
                     self._follow_pipe(source)
             self._watcher.flush()
 
-    def _replay(self, path: str) -> None:
-        scenes = [(scene, self._watcher.model_of(scene)) for scene in self._watcher.scenes]
-        for batch in replay(path, scenes, self._new_messages(), self._reading):
+    def _follow_file(self, path: str) -> None:
+        origin = stream_origin(path, self._watcher.stored_settings()[:1], self._reading)
+        if packets := captured(path, partial(self._new_decoder, origin), self._troubles):
+            return self._take_all(packets, None)
+        for points, plans in read_file(path, self._watcher, self._reading):
+            self._take_all(map(Packet, points), plans)
+
+    def _take_all(self, packets: Iterable[Packet], plans: list[ScenePlan] | None) -> None:
+        for packet in packets:
             self._under_way = True
             if self.stopped_by:
-                break
-            self._watcher.take(batch, 0)
+                return
+            self._watcher.take(packet, plans)
             self._watcher.save()
             self._tell_status()
 
     def _follow_pipe(self, path: str) -> None:
         self._under_way = True
-        read_pipe(path, self._new_messages(), self._inbox)
+        read_pipe(path, self._live_decoder("standard input" if path == "-" else path), self._inbox)
         self._follow()
         counters = self.counters()
         if counters["malformed"] and not any(
@@ -100,13 +109,18 @@ class Service:
             raise InputError("not one row could be read.")
 
     def _follow_brokers(self, feeds: Sequence[Feed]) -> None:
-        cameras = list(dict.fromkeys(filter(None, (s.camera for s in self._watcher.scenes))))
+        kinds = [entry.cls for entry in Formats(None).registry.entries("transport")]
+        by_scheme = {scheme: kind for kind in kinds for scheme in kind.schemes}
         for feed in feeds:
-            subscription = Subscription(feed, cameras, self._new_messages(), self._inbox)
-            self._subscriptions.append(subscription)
+            if (scheme := feed.url.partition("://")[0]) not in by_scheme:
+                schemes = " or ".join(f"{name}://" for name in by_scheme)
+                raise InputError(
+                    f"a broker's URL starts with {schemes}, as in mqtt://HOST[:PORT]/TOPIC."
+                )
+            transport, decoder = by_scheme[scheme](), self._live_decoder("a message")
+            transport.open(feed, self._watcher.cameras, partial(self._inbox.receive, decoder))
+            self._transports.append(transport)
         self._under_way = True
-        for address in (each.connection.address for each in self._subscriptions):
-            log.info("listening to %s on %s.", address.topic, address)
         self._follow()
 
     def counters(self) -> dict[str, Any]:
@@ -115,56 +129,54 @@ class Service:
             "time": round(time.time(), 3),
             "uptime": round(time.monotonic() - self._began, 3),
             "lag": round(max(self._lag, self._worst_lag), 4),
-            "connected": all(each.connection.up for each in self._subscriptions),
-            "reconnects": sum(each.connection.reconnects for each in self._subscriptions),
+            "connected": all(each.connected for each in self._transports),
+            "reconnects": sum(each.reconnects for each in self._transports),
             "waiting": sum(map(len, self._deliveries)),
             **counters,
         }
 
     def _follow(self) -> None:
-        now, beat_at, before = 0.0, 0.0, time.monotonic()
+        now, beat_at, before, held_back = 0.0, 0.0, time.monotonic(), False
         while not self.stopped_by:
+            asked = time.monotonic()
             parcel = self._inbox.get(BEAT)
             wall = time.monotonic()
             now, before = now + min(wall - before, LONGEST_STEP), wall
+            if not held_back and not (parcel and parcel.arrived < asked):
+                self._watcher.waited += min(wall - asked, LONGEST_STEP)
             if parcel:
-                for batch in parcel.open(now):
-                    self._watcher.take(batch, now)
+                held_back = parcel.holds_back
+                for packet in parcel.open(now):
+                    self._watcher.take(packet)
                 self._lag = max(self._lag, time.monotonic() - parcel.arrived)
                 if parcel.last:
                     return
             if now >= beat_at:
                 beat_at = now + BEAT
-                for batch in [each for source in self._messages for each in source.due(now)]:
-                    self._watcher.take(batch, now)
-                self._watcher.wait(now)
+                for packet in [each for decoder in self._decoders for each in decoder.due(now)]:
+                    self._watcher.take(packet)
+                self._watcher.wait()
                 self._tell_status()
         self._close_sources()
         deadline = time.monotonic() + PATIENCE / 2
         while time.monotonic() < deadline and (parcel := self._inbox.get(0.02)) and not parcel.last:
-            for batch in parcel.open(now):
-                self._watcher.take(batch, now)
+            for packet in parcel.open(now):
+                self._watcher.take(packet)
 
-    def _new_messages(self) -> Messages:
-        scenes = self._watcher.scenes
-        model = _reads_for_all([m for scene in scenes if (m := self._watcher.model_of(scene))])
-        columns = dict(self._reading.get("columns", {}))
-        rates = {scene.camera: scene.fps for scene in scenes}
-        frames_first = "fps" in self._reading
-        stored = model.settings if model else InputSettings()
-        objects = ObjectRows(replace(stored, columns={**stored.columns, **columns}), frames_first)
+    def _new_decoder(self, origin: Origin, troubles: Troubles) -> Decoder:
+        rates = {plan.camera: plan.fps for plan in self._watcher.plans}
+        return Decoder(origin, lambda camera: rates.get(camera) or rates.get(None), troubles)
 
-        def new_parser() -> _core.RowParser:
-            return _core.RowParser(model.core if model else None, columns, frames_first)
+    def _live_decoder(self, name: str) -> Decoder:
+        origin = stream_origin(name, self._watcher.stored_settings(), self._reading)
+        self._decoders.append(self._new_decoder(origin, self._troubles))
+        return self._decoders[-1]
 
-        self._messages.append(Messages(new_parser, objects, rates, self._troubles))
-        return self._messages[-1]
-
-    def _emit(self, lines: bytes) -> None:
+    def _emit(self, events: list[Event]) -> None:
         for delivery in self._deliveries:
-            delivery.put(lines.splitlines(), not (self._subscriptions or self.stopped_by))
+            delivery.put(events, not (self._transports or self.stopped_by))
         if self._output:
-            self._output.write(lines)
+            self._output.write(_core.json_lines(events))
             self._output.flush()
 
     def _on_signal(self, number: int, _: object) -> None:
@@ -196,24 +208,10 @@ class Service:
                 draft.write_text(json.dumps(self.counters(), indent=2) + "\n")
 
     def _close_sources(self) -> None:
-        for subscription in self._subscriptions:
-            subscription.connection.close()
+        for transport in self._transports:
+            transport.close()
 
     def _close_sinks(self) -> None:
         deadline = time.monotonic() + (PATIENCE if self.stopped_by else float("inf"))
         for delivery in self._deliveries:
             delivery.close(deadline)
-
-
-def _reads_for_all(models: Sequence[Model]) -> Model | None:
-    """One whose way of reading serves for all, since a row is read before its camera is known."""
-    names = "columns", "geographic", "decimal_mark", "date_order", "time_zone"
-    for name in names:
-        if any(getattr(m.settings, name) != getattr(models[0].settings, name) for m in models):
-            log.warning(
-                'the models differ in "input.%s", so rows go by the usual names and forms. To keep '
-                "each model's own, watch its cameras apart, with --cameras.",
-                name,
-            )
-            return None
-    return models[0] if models else None

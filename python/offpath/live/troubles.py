@@ -5,10 +5,13 @@ import threading
 import time
 from collections import Counter
 
+from offpath.errors import InputError
+
 log = logging.getLogger("offpath.live")
 
 AT_FIRST = 5
 THEN_EVERY = 60.0  # seconds
+MOST_MENTIONS = 40
 LONGEST = 500  # characters
 
 
@@ -19,6 +22,7 @@ class Troubles:
         self._counts: Counter[str] = Counter()
         self._said: Counter[str] = Counter()
         self._said_at: dict[str, float] = {}
+        self._mentioned: set[str] = set()
         self._lock = threading.Lock()
 
     def report(self, kind: str, message: str, count: int = 1) -> bool:
@@ -33,9 +37,28 @@ class Troubles:
             so_far = f" ({self._counts[kind]:,} {kind} so far; more are logged once a minute)"
         # Names come from the stream, and must not be able to forge a line of the log.
         plain = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message[:LONGEST])
-        log.warning("%s%s", plain, so_far * (self._said[kind] >= AT_FIRST))
+        log.warning("%s%s", plain, so_far if self._said[kind] >= AT_FIRST else "")
         return True
+
+    def count(self, kind: str, count: int) -> None:
+        """For what is no fault, and is not logged."""
+        if count:
+            with self._lock:
+                self._counts[kind] += count
+
+    def mention(self, message: str) -> None:
+        """Logs it the first time."""
+        if message not in self._mentioned and len(self._mentioned) < MOST_MENTIONS:
+            self._mentioned.add(message)
+            log.info("%s", message)
 
     def counts(self) -> Counter[str]:
         with self._lock:
             return self._counts.copy()
+
+
+class Unforgiving(Troubles):
+    """For input that is checked before it is used."""
+
+    def report(self, kind: str, message: str, count: int = 1) -> bool:
+        raise InputError(message)

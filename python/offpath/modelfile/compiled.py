@@ -1,12 +1,14 @@
 """A model's document, loaded by the C++ core: what reports, searches and `Model` stand on."""
 
 import os
+import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from offpath import _core
-from offpath.errors import InputError, ModelError
+from offpath.errors import InputError, ModelError, OffpathWarning
 from offpath.geometry.regions import Regions
 from offpath.io.settings import InputSettings
 from offpath.modelfile.binding import Components, bind_model, running_file
@@ -16,7 +18,7 @@ from offpath.modelfile.progress import progress_bar
 from offpath.modelfile.sections import Sections, TrainingSummary
 from offpath.modelfile.trace import Trace
 from offpath.results import Results
-from offpath.tracks import Tracks
+from offpath.tracks import Tracks, read_batches
 
 POINTS_AT_ONCE = 4_000_000  # between updates of the progress bar, and chances to interrupt
 
@@ -57,6 +59,11 @@ class CompiledModel:
         return self.sections.alerts.false_alarm_rate if self.sections.alerts else None
 
     @property
+    def needs_context(self) -> bool:
+        """Whether a track's results depend on other tracks, so that all are read at once."""
+        return any(entry.context for _, entry in self.sections.entries())
+
+    @property
     def training(self) -> TrainingSummary:
         """A model runs without this, but cannot be described or drawn."""
         if self.sections.training is None:
@@ -75,31 +82,45 @@ class CompiledModel:
 
         As in a file, other classes of object than the model was fitted on are left out.
         """
-        tracks = self._as_tracks(tracks)
+        tracks = self._as_tracks(tracks, outvoted=True)
         warn_of_mismatch(self.frame, tracks)
         rate, threads = rate_or_zero(false_alarm_rate), thread_count(jobs)
         marks = np.arange(0, len(tracks.t) + POINTS_AT_ONCE, POINTS_AT_ONCE)[1:-1]
         cuts = np.unique(np.searchsorted(tracks.offsets[:-1], marks)).tolist()
-        parts = []
+        parts, dropped = [], 0
         with progress_bar(progress and bool(cuts)) as advance:
             for first, last in zip([0, *cuts], [*cuts, len(tracks)], strict=True):
                 advance("Scoring", first / max(len(tracks), 1))
                 part = tracks[first:last] if cuts else tracks
-                parts.append(
-                    Results({"track_id": part.ids, **_core.score(self.core, part, rate, threads)})
-                )
+                columns, reported, late = _core.score(self.core, part, rate, threads)
+                results, dropped = Results({"track_id": part.ids, **columns}), dropped + late
+                parts.append(results if reported.all() else results[reported | part.is_watched()])
+        if dropped:
+            note = f"left out {dropped:,} of {len(tracks.t):,} rows that repeat a time."
+            if not self.sections.engine.spread_repeated_times:
+                note += " If times are rounded, fit the model again: it will then use every row."
+            warnings.warn(note, OffpathWarning, stacklevel=2)
         return Results.join(parts)
 
     def trace(self, tracks: Tracks, jobs: int | None = None) -> Trace:
         """The evidence of every detector at every tick."""
         return Trace.record(self.core, self._as_tracks(tracks), thread_count(jobs))
 
-    def _as_tracks(self, given: Any) -> Tracks:
-        if isinstance(given, Tracks):
-            return given.under(self.settings)
-        from offpath.io import read_tracks
+    def read_batches(self, *inputs: Any, **options: Any) -> Iterator[Tracks]:
+        """As `offpath.io.read_batches`, in the way that `score` needs."""
+        defaults: dict[str, Any] = {"settings": self.settings.unlabelled(), "outvoted": True}
+        if self.needs_context:
+            defaults["batch_rows"] = None
+        return read_batches(*inputs, **defaults | options)
 
-        return read_tracks(given, settings=self.settings)
+    def _as_tracks(self, given: Any, outvoted: bool = False) -> Tracks:
+        """`outvoted` is as for `Tracks.of_classes`."""
+        if not isinstance(given, Tracks):
+            (given,) = self.read_batches(given, settings=self.settings, batch_rows=None)
+        tracks: Tracks = given.under(self.settings, outvoted=True)
+        if self.needs_context:
+            tracks = tracks.swept(self.frame.timeout)
+        return tracks if outvoted else tracks.of_classes(tracks.settings.object_class)
 
 
 def thread_count(jobs: int | None) -> int:

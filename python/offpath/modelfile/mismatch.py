@@ -1,12 +1,13 @@
 """Noticing tracks that plainly come from another camera, coordinate frame or clock."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from offpath import _core
-from offpath.arrays import Ints, offsets_of
+from offpath.arrays import Records, offsets_of
 from offpath.errors import OffpathWarning
 from offpath.geometry.frame import CoordinateFrame
 from offpath.tracks import Tracks
@@ -32,7 +33,7 @@ class StreamSample:
         self._numbers: dict[object, int] = {}
         self._rows = bytearray()  # track, t, x and y, as doubles
 
-    def add(self, t: ArrayLike, ids: Ints | list[str], places: ArrayLike) -> str | None:
+    def add(self, t: ArrayLike, ids: Sequence[object] | Records, places: ArrayLike) -> str | None:
         """Takes rows that a monitor has accepted. Returns what is wrong, at most once."""
         if not (count := min(len(ids), MOST_OF_A_STREAM)):
             return None

@@ -6,7 +6,7 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import Floats, Ints, Records, offsets_of
-from offpath.geometry.paths import TICK, Paths
+from offpath.geometry.paths import CONTEXT, TICK, Paths
 from offpath.tracks import Tracks
 
 
@@ -25,16 +25,22 @@ class Trace:
     """The time of the point that brought each tick, which is the time of any alert."""
     evidence: Floats
     """Raw, with shape (ticks, channels)."""
+    context: Records | None
+    """A row of `CONTEXT` for each tick, if the tracks were swept."""
 
     @classmethod
     def record(
         cls, core: _core.Model, tracks: Tracks, jobs: int, every_point: bool = False
     ) -> "Trace":
-        track, lengths, ticks, t, evidence = _core.trace(core, tracks, jobs, every_point)
+        track, lengths, ticks, contexts, t, evidence = _core.trace(core, tracks, jobs, every_point)
         shape = len(t), len(evidence) // max(len(t), 1)
-        return cls(track, offsets_of(lengths), ticks.view(TICK), t, evidence.reshape(shape))
+        context = None if tracks.in_view is None else contexts.view(CONTEXT)
+        return cls(
+            track, offsets_of(lengths), ticks.view(TICK), t, evidence.reshape(shape), context
+        )
 
     def paths(self) -> Paths:
         last = self.offsets[1:] - 1
         offsets = self.offsets - np.arange(len(self.offsets))
-        return Paths(np.delete(self.ticks, last), offsets, self.ticks[last], self.track)
+        context = None if self.context is None else np.delete(self.context, last)
+        return Paths(np.delete(self.ticks, last), offsets, self.ticks[last], self.track, context)

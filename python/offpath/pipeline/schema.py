@@ -76,7 +76,7 @@ class Pipeline(Section):
             raise ValueError('there is no detector and no classifier. Add "extends: default".')
         needs = [(f'the detector "{k}"', n) for k, d in self.detectors.items() for n in d.needs]
         for who, section in needs + [('"transitions"', "scene")] * bool(self.transitions):
-            if getattr(self, section) is None:
+            if section != "context" and getattr(self, section) is None:
                 raise ValueError(f'{who} needs a "{section}" section. "extends: default" has one.')
         return self
 

@@ -29,5 +29,10 @@ def register_readers(register: Register) -> None:
 
 
 @hookspec
+def register_sources(register: Register) -> None:
+    """Register sources, which decode live messages, and transports, which carry them."""
+
+
+@hookspec
 def register_sinks(register: Register) -> None:
     """Register places that live events can be sent to."""

@@ -20,6 +20,8 @@ HOOKS = {
     "detector": "register_components",
     "classifier": "register_components",
     "reader": "register_readers",
+    "source": "register_sources",
+    "transport": "register_sources",
     "sink": "register_sinks",
 }
 

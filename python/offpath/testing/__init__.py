@@ -10,6 +10,7 @@ from offpath.errors import PluginError
 from offpath.testing.contract import Contract, ContractError
 from offpath.testing.exchange import ReaderContract, SinkContract
 from offpath.testing.learners import SceneContract, SelectorContract, TransitionContract
+from offpath.testing.live import SourceContract, TransportContract
 from offpath.testing.running import ClassifierContract, DetectorContract, PreprocessorContract
 
 __all__ = ["CONTRACTS", "ContractError", "check"]
@@ -22,6 +23,8 @@ CONTRACTS: dict[str, type[Contract]] = {
     "detector": DetectorContract,
     "classifier": ClassifierContract,
     "reader": ReaderContract,
+    "source": SourceContract,
+    "transport": TransportContract,
     "sink": SinkContract,
 }
 
@@ -29,9 +32,10 @@ CONTRACTS: dict[str, type[Contract]] = {
 def check(plugin: Any, **options: Any) -> None:
     """Raises `ContractError`, an `AssertionError`, with every clause that the plugin breaks.
 
-    A reader needs `sample`, a file in its format, and a sink needs `received`, a function that
-    gives the track ids of the events that have arrived. Other kinds are tried on a simulated
-    lobby, unless given `tracks` and any sections of a `pipeline` that those need.
+    A reader needs `sample`, a file in its format, and a source `messages`, as bytes. A transport
+    needs a `url`, and `publish`, a function that sends bytes there. A sink needs `received`, a
+    function that gives the track ids of the events that have arrived. Other kinds are tried on a
+    simulated lobby, unless given `tracks` and any sections of a `pipeline` that those need.
     """
     __tracebackhide__ = True  # pytest then shows the author's line, not this one
     if isinstance(plugin, type) or getattr(plugin, "role", None) not in CONTRACTS:

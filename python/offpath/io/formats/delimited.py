@@ -1,6 +1,7 @@
 """CSV and its kin. The header is found by its column names, and the core splits the rest."""
 
 import csv
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,20 +10,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from offpath import _core
-from offpath.arrays import Texts
+from offpath.arrays import Coded, Texts
 from offpath.io.columns import Layout
 from offpath.io.files import StrPath
 from offpath.io.input_file import LONGEST_ROW, InputFile
 from offpath.io.numerals import find_decimal_mark, is_number
-from offpath.io.origin import listed, quoted
+from offpath.io.origin import listed
 from offpath.io.reader import Reader
-from offpath.io.rows import Coded, Parsed, Rows
+from offpath.io.rows import Parsed, Rows
 
 DELIMITERS = ",;\t| "
 """A space stands for any run of blanks."""
 HEADER_WITHIN = 100
 """Lines."""
-_TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
+RECORDING_HEADERS = b"track_id,t,x,y,camera,object_class", b"track_id,frame,x,y,camera,object_class"
+"""How a recording starts. Further columns may follow."""
+_VISIT = re.compile(rb'@[0-9a-f]{12,}"?,')
 
 
 class Header(NamedTuple):
@@ -55,7 +58,9 @@ def find_header(file: InputFile, rate: Callable[[list[str]], int], enough: int) 
     return best
 
 
-def split_rows(file: InputFile, header: Header, kinds: str) -> Iterator[Rows]:
+def split_rows(
+    file: InputFile, header: Header, kinds: str, ended_only: bool = False
+) -> Iterator[Rows]:
     """The rows below the header's line. For each column, `kinds` has n(umber), t(ext) or -."""
     body = (cells_of(line, header.delimiter) for line in file.head[header.line :])
     numerals = (cell for row in body for cell, kind in zip(row, kinds, strict=False) if kind == "n")
@@ -64,7 +69,7 @@ def split_rows(file: InputFile, header: Header, kinds: str) -> Iterator[Rows]:
     splitter = _core.Splitter(header.delimiter, likely, kinds, header.line + 1)
     texts: list[list[str]] = [[] for _ in kinds]
     rest = b""
-    for block in _below(file, header.line):
+    for block in _below(file, header.line, ended_only):
         block = rest + block
         try:
             rest = block[splitter.split(block) :]
@@ -95,8 +100,8 @@ def cells_in(
     return columns
 
 
-def _below(file: InputFile, lines: int) -> Iterator[bytes]:
-    blocks = file.blocks()
+def _below(file: InputFile, lines: int, ended_only: bool) -> Iterator[bytes]:
+    blocks = file.blocks(ended_only)
     first = next(blocks, b"")
     above = first[: 4 * len(file.start) + 2].splitlines(keepends=True) if lines else []
     yield first[sum(map(len, above[:lines])) :]
@@ -123,15 +128,9 @@ class TableReader(Reader):
         layout.check(header.line)
         self._refuse_rows_above(file, header)
         self._refuse_units(file, header)
-        pieces = split_rows(file, header, layout.kinds())
         unread = dict.fromkeys(header.names)
-        rows = next(pieces, None)
-        while rows:
-            following = next(pieces, None)
-            if following is None:
-                self._refuse_totals(file, rows, layout.names["track_id"])
+        for rows in split_rows(file, header, layout.kinds(), _is_recording(file)):
             yield replace(rows, columns=unread | dict(rows.columns))
-            rows = following
 
     @staticmethod
     def _header(file: InputFile) -> Header:
@@ -163,15 +162,21 @@ class TableReader(Reader):
                     header.line + 1,
                 )
 
-    @staticmethod
-    def _refuse_totals(file: InputFile, rows: Rows, id_column: str) -> None:
-        codes, texts = rows.columns[id_column]
-        alone = codes[-1] == len(texts) - 1 - (texts[-1] == "") and (codes == codes[-1]).sum() == 1
-        if alone and texts[codes[-1]].casefold().rstrip(":") in _TOTALS and rows.lines is not None:
-            raise file.error(
-                f"{quoted(texts[codes[-1]])} looks like a row of totals, not a track. Remove it.",
-                rows.lines[-1],
-            )
+
+def _is_recording(file: InputFile) -> bool:
+    """Whether `watch --record` wrote it, which ends every row that it finishes with a line end."""
+    header, _, rest = file.start.partition(b"\n")
+    row, finished, _ = rest.partition(b"\n")
+    if not header.startswith(RECORDING_HEADERS):
+        return False
+    return bool(_VISIT.search(row)) or (not finished and row.count(b",") < header.count(b","))
+
+
+def is_unwritten(file: InputFile) -> bool:
+    """Whether it is empty, or a recording that a full disk has cut within its header."""
+    return b"\n" not in file.start and any(
+        header.startswith(file.start[: len(header)]) for header in RECORDING_HEADERS
+    )
 
 
 def read_table(path: StrPath, required: Sequence[str] = ()) -> dict[str, Texts]:
@@ -195,10 +200,10 @@ def read_table(path: StrPath, required: Sequence[str] = ()) -> dict[str, Texts]:
         raise file.error(f"no {listed(missing)} column among {listed(header.names)}", header.line)
     if twice := {name for name in names if name and names.count(name) > 1}:
         raise file.error(f"two columns are named {listed(twice)}. Rename one.", header.line)
-    pieces = list(split_rows(file, header._replace(names=names), "t" * len(names)))
+    parts = list(split_rows(file, header._replace(names=names), "t" * len(names)))
     return {
         name: np.array(
-            [p.columns[name].texts[code] for p in pieces for code in p.columns[name].codes], object
+            [p.columns[name].texts[code] for p in parts for code in p.columns[name].codes], object
         )
         for name in filter(None, names)
     }

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from offpath.arrays import Floats
+from offpath.arrays import Coded, Floats
 from offpath.io.formats.delimited import Header, TableReader, cells_of, split_rows
 from offpath.io.input_file import InputFile
-from offpath.io.numerals import completed, is_number, number_in, read_number
+from offpath.io.numerals import is_number, number_in, read_number
 from offpath.io.reader import Reader
-from offpath.io.rows import BadCell, Coded, Rows, coded, take
+from offpath.io.rows import Rows
 
 MOT_CLASSES = (
     *("pedestrian", "person_on_vehicle", "car", "bicycle", "motorbike", "non_mot_vehicle"),
@@ -49,32 +49,35 @@ def _read(file: InputFile, layouts: dict[int, str], title: str) -> Iterator[Rows
     """`layouts` names the columns for each width. - is not read, and object_class is text."""
     header, _ = _first_rows(file)
     if len(header.names) not in layouts:
+        widths = " or ".join(map(str, sorted(layouts)))
         raise file.error(
-            f"{title} has rows of {' or '.join(map(str, layouts))} numbers, but this file has "
+            f"{title} has rows of {widths} numbers, but this file has "
             f"{len(header.names) or 'no such rows'}. Check --format.",
             header.line + 1,
         )
     names = layouts[len(header.names)].split()
     kinds = "".join({"-": "-", "object_class": "t"}.get(name, "n") for name in names)
     for rows in split_rows(file, header._replace(names=names), kinds):
-        columns: dict[str, Any] = {}
-        for name, cells in rows.columns.items():
-            try:
-                columns[name] = cells if isinstance(cells, Coded) else _complete(cells, rows)
-            except BadCell as bad:
-                line = np.asarray(rows.lines)[bad.row]
-                raise file.error(f"{name} {bad.problem}", line) from None
+        columns = {name: _complete(file, rows, name) for name in rows.columns}
         yield replace(rows, columns=columns)
 
 
-def _complete(cells: Any, rows: Rows) -> Floats:
-    return completed(cells, lambda text: read_number(text, rows.decimal_mark))
+def _complete(file: InputFile, rows: Rows, name: str) -> Floats | Coded:
+    if isinstance(cells := rows.columns[name], Coded):
+        return cells
+    numbers: Floats = cells.numbers
+    for row, text in zip(cells.odd_rows, cells.odd.decoded(), strict=True):
+        try:
+            numbers[row] = read_number(text, rows.decimal_mark)
+        except ValueError as error:
+            raise file.error(f"{name} {error}", np.asarray(rows.lines)[row]) from None
+    return numbers
 
 
 def _without(rows: Rows, unwanted: Any) -> Rows:
-    kept = np.flatnonzero(~unwanted)
-    columns = {name: take(cells, kept) for name, cells in rows.columns.items()}
-    return replace(rows, columns=columns, lines=take(rows.lines, kept))
+    kept = ~unwanted
+    columns = {n: c.at(kept) if isinstance(c, Coded) else c[kept] for n, c in rows.columns.items()}
+    return replace(rows, columns=columns, lines=np.asarray(rows.lines)[kept])
 
 
 class MotReader(Reader):
@@ -82,6 +85,7 @@ class MotReader(Reader):
 
     name = "mot"
     suffixes = (".txt", ".csv")
+    linewise = True
 
     def recognises(self, file: InputFile) -> bool | None:
         header, rows = _first_rows(file)
@@ -94,7 +98,8 @@ class MotReader(Reader):
 
     def read(self, file: InputFile) -> Iterator[Rows]:
         box = "frame track_id left top width height"
-        layouts = {width: box + " -" * (width - 6) for width in range(6, 11)}
+        layouts = {width: box + " confidence" + " -" * (width - 7) for width in range(7, 11)}
+        layouts[6] = box
         header, first = _first_rows(file)
         if len(header.names) == 9 and self._has_classes(_numbers(first, 9)):
             layouts[9] = f"{box} consider class -"
@@ -107,9 +112,9 @@ class MotReader(Reader):
                 rows = _without(rows, marked)
             columns = {**rows.columns, "frame": rows.columns["frame"] - 1}
             if "class" in columns:
-                codes, numbers = coded(columns.pop("class"))
-                names = {str(number): name for number, name in enumerate(MOT_CLASSES, 1)}
-                columns["object_class"] = Coded(codes, [names.get(n, n) for n in numbers])
+                numbers, codes = np.unique(columns.pop("class"), return_inverse=True)
+                names = dict(enumerate(MOT_CLASSES, 1))
+                columns["object_class"] = Coded(codes, [names.get(n, f"{n:g}") for n in numbers])
             yield Rows(columns, rows.lines, fps, distance_unit="px")
         file.note_left_out(ignored, "that the ground truth marks to be ignored")
 
@@ -141,6 +146,7 @@ class EthReader(Reader):
 
     name = "eth"
     suffixes = (".txt",)
+    linewise = True
 
     def recognises(self, file: InputFile) -> bool | None:
         header, rows = _first_rows(file)
@@ -160,6 +166,7 @@ class StanfordDroneReader(Reader):
 
     name = "stanford-drone"
     suffixes = (".txt",)
+    linewise = True
 
     def recognises(self, file: InputFile) -> bool | None:
         header, rows = _first_rows(file)

@@ -6,8 +6,6 @@ from itertools import islice
 from typing import Any
 from xml.parsers import expat
 
-import numpy as np
-
 from offpath.errors import InputError
 from offpath.io.input_file import LONGEST_ROW, InputFile
 from offpath.io.origin import quoted
@@ -68,22 +66,12 @@ def _elements(file: InputFile, root: str, title: str) -> Iterator[Element]:
             found.clear()
 
 
-def _pieces(names: str, rows: Iterator[tuple[Any, ...]]) -> Iterator[Rows]:
+def _in_lots(names: str, rows: Iterator[tuple[Any, ...]]) -> Iterator[Rows]:
     """Each row is its line, then a cell for each name."""
-    while piece := list(islice(rows, ROWS_AT_ONCE)):
-        lines, *cells = zip(*piece, strict=True)
-        columns = dict(zip(names.split(), map(_as_numbers, names.split(), cells), strict=True))
+    while lot := list(islice(rows, ROWS_AT_ONCE)):
+        lines, *cells = zip(*lot, strict=True)
+        columns = dict(zip(names.split(), cells, strict=True))
         yield Rows(columns, lines, distance_unit="px", decimal_mark=".")
-
-
-def _as_numbers(name: str, cells: tuple[str | None, ...]) -> Any:
-    """Converts a clean column at once. Any other is left to be checked cell by cell."""
-    if name in ("track_id", "object_class", "camera") or None in cells:
-        return cells
-    try:
-        return np.array(cells, float)
-    except ValueError:
-        return cells
 
 
 class CvatReader(Reader):
@@ -97,7 +85,7 @@ class CvatReader(Reader):
 
     def read(self, file: InputFile) -> Iterator[Rows]:
         names = "track_id object_class camera frame left top right bottom"
-        return _pieces(names, self._rows(file))
+        return _in_lots(names, self._rows(file))
 
     def _rows(self, file: InputFile) -> Iterator[tuple[Any, ...]]:
         track: tuple[str | None, ...] = ()
@@ -130,7 +118,7 @@ class CvmlReader(Reader):
         return True if any("<objectlist" in line for line in file.head) else None
 
     def read(self, file: InputFile) -> Iterator[Rows]:
-        return _pieces("frame track_id center_x center_y width height", self._rows(file))
+        return _in_lots("frame track_id center_x center_y width height", self._rows(file))
 
     def _rows(self, file: InputFile) -> Iterator[tuple[Any, ...]]:
         frame = track = None

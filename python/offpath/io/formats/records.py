@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Generator, Iterator
 from itertools import chain
-from typing import Any
 
 from offpath import _core
 from offpath.io.columns import Layout
@@ -12,12 +11,11 @@ from offpath.io.formats.delimited import cells_in
 from offpath.io.input_file import LONGEST_ROW, InputFile
 from offpath.io.origin import quoted
 from offpath.io.reader import Reader
-from offpath.io.rows import Rows
+from offpath.io.rows import Record, Rows, flattened
 
 _BETWEEN = re.compile(r"[\s,\[\]]*")
 _OPENING = re.compile(r'\{"|[{\[]\s*$')
 _MEMBER = re.compile(r'(\s*[{,]\s*"([^"\\]*)"\s*:\s*)(?:"[^"\\]*"|[\w.+-]+)')
-Record = dict[str, Any]
 
 
 class JsonReader(Reader):
@@ -34,8 +32,7 @@ class JsonReader(Reader):
         seen: dict[str, None] = {}  # a key that a piece lacks is a column of gaps there
         chunks, line = yield from _alike(file, seen)
         for records, lines in _records(file, chunks, line):
-            if any(isinstance(value, dict | list) for value in records[0].values()):
-                records = list(map(_flattened, records))
+            records = flattened(records)
             seen |= dict.fromkeys(chain.from_iterable(records))
             read = Layout(list(seen), file).names.values()
             columns = {key: [record.get(key) for record in records] for key in read}
@@ -69,18 +66,6 @@ def _alike(
             return chain([block], blocks), line
         yield Rows(seen | cells_in(splitter, names, kinds, texts), splitter.lines())
     return blocks, splitter.next_line
-
-
-def _flattened(record: Record) -> Record:
-    flat = {}
-    for key, value in record.items():
-        if isinstance(value, dict):
-            flat.update({f"{key}.{part}": inner for part, inner in value.items()})
-        elif isinstance(value, list) and len(value) <= 4:
-            flat.update({f"{key}.{part}": inner for part, inner in enumerate(value)})
-        else:
-            flat[key] = value
-    return flat
 
 
 def _records(

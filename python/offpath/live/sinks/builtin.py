@@ -10,8 +10,9 @@ from urllib.parse import quote
 from pydantic import AfterValidator, PrivateAttr
 
 from offpath.components.sink import Sink
+from offpath.components.source import Access
 from offpath.errors import InputError
-from offpath.live.mqtt import Access, Address, Connection
+from offpath.live.mqtt import Address, Connection
 from offpath.results import Event
 
 

@@ -1,6 +1,5 @@
 """Getting events to a sink without ever holding up the cameras."""
 
-import json
 import threading
 import time
 from collections import deque
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 MOST_WAITING = 50_000  # events. Only alerts may use the second half.
 AT_ONCE = 200
 PATIENCE = 5.0  # seconds without progress, after which nobody waits for a sink any more
-ALERT = b'{"event":"alert"'
 
 
 class Delivery:
@@ -26,8 +24,7 @@ class Delivery:
     def __init__(self, sink: "Sink", troubles: Troubles) -> None:
         self._sink, self._troubles = sink, troubles
         self._title = f'the sink "{sink.name}"'
-        self._wanted = tuple(b'{"event":"%s"' % name.encode() for name in sink.events)
-        self._waiting: deque[bytes] = deque()
+        self._waiting: deque[Event] = deque()
         self._changed = threading.Condition()
         self._progress_at = time.monotonic()
         self._closing = False
@@ -44,17 +41,17 @@ class Delivery:
     def __len__(self) -> int:
         return len(self._waiting)
 
-    def put(self, lines: list[bytes], may_wait: bool) -> None:
+    def put(self, events: list[Event], may_wait: bool) -> None:
         """`may_wait` is for input that loses nothing by waiting for a slow sink."""
         with self._changed:
             if not self._waiting:
                 self._progress_at = time.monotonic()
-            for line in (line for line in lines if line.startswith(self._wanted)):
-                room = MOST_WAITING if line.startswith(ALERT) else MOST_WAITING // 2
+            for event in (event for event in events if event["event"] in self._sink.events):
+                room = MOST_WAITING if event["event"] == "alert" else MOST_WAITING // 2
                 if may_wait:
                     self._wait_until_under(room)
                 if len(self._waiting) < room:
-                    self._waiting.append(line)
+                    self._waiting.append(event)
                 else:
                     message = f"{self._title} is {room:,} events behind, so one was dropped."
                     self._troubles.report("undelivered", message)
@@ -87,16 +84,16 @@ class Delivery:
         finally:
             self._opened.set()
         pause = 0.0
-        while lines := self._next(pause):
+        while events := self._next(pause):
             try:
-                self._sink.send([Event(json.loads(line, parse_int=float)) for line in lines])
+                self._sink.send([Event(event) for event in events])
             except Exception as error:
                 self._troubles.report("sink_failures", f"{self._title} failed: {error!r}")
                 pause = min(2 * pause + 0.1, PATIENCE / 2)
                 continue
             pause = 0.0
             with self._changed:
-                for _ in lines:
+                for _ in events:
                     self._waiting.popleft()
                 self._progress_at = time.monotonic()
                 self._changed.notify_all()
@@ -105,7 +102,7 @@ class Delivery:
         except Exception as error:
             self._troubles.report("sink_failures", f"{self._title} failed to close: {error!r}")
 
-    def _next(self, pause: float) -> list[bytes]:
+    def _next(self, pause: float) -> list[Event]:
         with self._changed:
             self._changed.wait_for(lambda: self._closing, pause)
             self._changed.wait_for(lambda: self._closing or self._waiting)

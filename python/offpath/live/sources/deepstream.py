@@ -1,16 +1,15 @@
 """DeepStream's minimal JSON as rows: a frame, with `id|left|top|right|bottom|label` objects."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable
+from typing import NamedTuple
 
-import numpy as np
+from offpath import _core
+from offpath.components.source import Message, Source
+from offpath.io.rows import Rows
+from offpath.io.settings import InputSettings
+from offpath.io.times import TimeReader
 
-from offpath.live.batch import UNTRACKED, Batch
-from offpath.live.fields import name_of, numbers_of, seconds_of
-
-Rates: TypeAlias = Mapping[str | None, float | None]
-"""Frames a second, by camera or, under None, for any."""
-
+FIELDS = "track_id", "left", "top", "right", "bottom", "object_class"
 MOST_SENSORS = 10_000
 MOST_DRIFT = 5.0  # seconds between counted frames and their stamps, after which the stamps win
 
@@ -22,32 +21,33 @@ class _Sensor(NamedTuple):
     """The time of frame 0."""
 
 
-class DeepStream:
-    def __init__(self, fps: Rates) -> None:
-        """Stamps say when a frame was serialised, not captured. `fps` gives evener times."""
-        self._fps = fps
-        self._sensors: dict[str, _Sensor] = {}
+class DeepStream(Source):
+    """DeepStream's minimal JSON.
 
-    def decode(self, message: dict[str, Any]) -> list[Batch]:
-        camera = name_of(message["sensorId"], "sensorId")
-        frame = seconds_of(message["id"], "id")
-        t = stamp = seconds_of(message["@timestamp"], "@timestamp")
-        if not isinstance(message["objects"], list):
-            raise ValueError("objects must be a list")
-        objects = [text.split("|", 6) for text in message["objects"]]
-        if any(len(fields) < 6 for fields in objects):
-            raise ValueError("an object must have id|left|top|right|bottom|label")
-        objects = [fields for fields in objects if fields[0] not in UNTRACKED]
-        ids = [name_of(fields[0], "an object's id") for fields in objects]
-        boxes = numbers_of([fields[1:5] for fields in objects], 4, "a box")
-        labels = [fields[5] for fields in objects]
-        for label in filter(None, set(labels)):
-            name_of(label, "an object's label")
+    Its stamps say when a frame was serialised, not captured. A frame rate gives evener times.
+    """
+
+    name = "deepstream"
+
+    def __init__(self, fps: Callable[[str], float | None] = lambda camera: None) -> None:
+        super().__init__(fps)
+        self._sensors: dict[str, _Sensor] = {}
+        self._read_time = TimeReader(InputSettings())
+
+    def recognises(self, message: Message) -> bool:
+        return isinstance(message.json, dict) and isinstance(message.json.get("objects"), list)
+
+    def decode(self, message: Message) -> list[Rows]:
+        fields = message.json
+        (camera,) = _core.names([fields["sensorId"]])
+        frame = self._read_time(fields["id"])
+        t = stamp = self._read_time(fields["@timestamp"])
+        objects = [f"{text}|||||".split("|", 6) for text in fields["objects"]]
 
         last = self._sensors.get(camera)
         restarted = last is not None and frame < last.frame and stamp > last.stamp
         origin = 0.0
-        if fps := self._fps.get(camera) or self._fps.get(None):
+        if fps := self.fps(camera):
             origin = stamp - frame / fps
             if last and not restarted and abs(origin - last.origin) < MOST_DRIFT:
                 origin = last.origin
@@ -55,4 +55,6 @@ class DeepStream:
         late = last is not None and frame <= last.frame and stamp <= last.stamp
         if not late and (last or len(self._sensors) < MOST_SENSORS):
             self._sensors[camera] = _Sensor(frame, stamp, origin)
-        return [Batch(camera, ids, np.full(len(ids), t), boxes, labels, restarted=restarted)]
+        columns = dict(zip(FIELDS, zip(*objects, strict=True), strict=False))
+        timed = {**columns, "t": [t] * len(objects)} if objects else {}
+        return [Rows(timed, camera=camera, restarted=restarted)]

@@ -7,15 +7,16 @@ object stationary, its last point is therefore repeated each second, which is ho
 
 import math
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from offpath import _core
 from offpath.arrays import Floats
-from offpath.live.batch import Batch
-from offpath.live.fields import name_of, numbers_of, seconds_of
+from offpath.components.source import Message, Source
+from offpath.io.rows import Rows
 
 HOLD_STEP = 1.0  # seconds, as are the next three
 HOLD_DELAY = 2.0  # repeated points lag by this, so that a message under way is not made late
@@ -46,19 +47,31 @@ class _Object:
         return np.column_stack([t, np.tile(self.place, (len(t), 1))])
 
 
-class Frigate:
-    def __init__(self) -> None:
+class Frigate(Source):
+    """The messages of Frigate's topic frigate/events."""
+
+    name = "frigate"
+    signals_ends = True
+
+    def __init__(self, fps: Callable[[str], float | None] = lambda camera: None) -> None:
+        super().__init__(fps)
         self._objects: OrderedDict[tuple[str, str], _Object] = OrderedDict()
 
-    def decode(self, message: dict[str, Any], now: float) -> list[Batch]:
-        after = message["after"]
-        key = name_of(after["camera"], "camera"), name_of(after["id"], "id")
-        frame_time = seconds_of(after["frame_time"], "frame_time")
-        rows = _rows(after, frame_time)
+    def recognises(self, message: Message) -> bool:
+        return isinstance(message.json, dict) and "after" in message.json
+
+    def decode(self, message: Message) -> list[Rows]:
+        after, now = message.json["after"], message.now
+        camera, name, label = _core.names([after["camera"], after["id"], after["label"]])
+        key, frame_time = (
+            (camera, name),
+            float(_numbers([[after["frame_time"]]], 1, "frame_time")[0, 0]),
+        )
+        rows = _path(after, frame_time)
         if after.get("false_positive"):
             return []
-        known = self._objects.get(key) or _Object(name_of(after["label"], "label"))
-        ends = message["type"] == "end"
+        known = self._objects.get(key) or _Object(label)
+        ends = message.json["type"] == "end"
         stale = frame_time <= known.frame_time < frame_time + MEMORY
         if known.ended or (stale and not ends):
             return []
@@ -84,9 +97,9 @@ class Frigate:
         known.stationary = bool(after.get("stationary"))
         if known.stationary:
             parts.append(known.held(frame_time))
-        return [_batch(key, known, parts)]
+        return [_as_rows(key, known, parts)]
 
-    def hold(self, now: float) -> Iterator[Batch]:
+    def due(self, now: float) -> Iterator[Rows]:
         """The rows of stationary objects that have come due since their last message."""
         for key, known in list(self._objects.items()):
             silence = now - known.heard_at
@@ -95,14 +108,14 @@ class Frigate:
             elif known.stationary and not known.ended and silence < HOLD_LIMIT:
                 rows = known.held(known.frame_time + silence - HOLD_DELAY)
                 if len(rows):
-                    yield _batch(key, known, [rows])
+                    yield _as_rows(key, known, [rows])
 
 
-def _rows(after: dict[str, Any], frame_time: float) -> Floats:
+def _path(after: dict[str, Any], frame_time: float) -> Floats:
     """Time and place. The path is in shares of the frame, so it is never mixed with the box."""
     if "path_data" not in after:
-        return numbers_of([[frame_time, *after["box"]]], 5, "box")
-    path = numbers_of([[t, *point] for point, t in after["path_data"]], 3, "path_data")
+        return _numbers([[frame_time, *after["box"]]], 5, "box")
+    path = _numbers([[t, *point] for point, t in after["path_data"]], 3, "path_data")
     # Of a car that was parked before watching began, only where it stands still matters.
     recent = path[path[:, 0] > frame_time - MEMORY]
     if len(path) and not len(recent):
@@ -110,15 +123,21 @@ def _rows(after: dict[str, Any], frame_time: float) -> Floats:
     return recent
 
 
-def _batch(key: tuple[str, str], known: _Object, parts: list[Floats]) -> Batch:
+def _numbers(values: list[Any], width: int, field: str) -> Floats:
+    """They are reckoned with here, before the core has checked them."""
+    try:
+        array = np.array(values, float).reshape(len(values), width)
+    except (TypeError, ValueError, OverflowError):
+        array = np.array(np.nan)
+    if not (abs(array) < 1e100).all():
+        raise ValueError(f"{field} must be finite numbers, not {values!r:.60}")
+    return array
+
+
+def _as_rows(key: tuple[str, str], known: _Object, parts: list[Floats]) -> Rows:
     rows = np.concatenate([part for part in parts if len(part)] or [np.empty((0, 3))])
     camera, name = key
-    return Batch(
-        camera,
-        [name] * len(rows),
-        rows[:, 0],
-        rows[:, 1:],
-        [known.label] * len(rows),
-        ended=[name] * known.ended,
-        signals_ends=True,
-    )
+    roles = ("t", "x", "y") if rows.shape[1] == 3 else ("t", "left", "top", "right", "bottom")
+    texts = {"track_id": [name] * len(rows), "object_class": [known.label] * len(rows)}
+    columns = {**texts, **dict(zip(roles, rows.T, strict=True))}
+    return Rows(columns, camera=camera, ended=[name] if known.ended else ())

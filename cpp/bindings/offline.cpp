@@ -1,0 +1,179 @@
+#include "monitor/offline.hpp"
+
+#include <pybind11/stl.h>
+
+#include "columns.hpp"
+
+namespace offpath::bindings {
+namespace {
+
+// The arrays of an offpath.Tracks, checked.
+struct BoundTracks {
+  explicit BoundTracks(const py::object& tracks) : offsets(tracks.attr("offsets")) {
+    const py::ssize_t rows = py::len(tracks.attr("t"));
+    require_offsets(offsets, rows);
+    table.offsets = std::span(offsets.data(), offsets.size());
+    table.t = column<double>(tracks.attr("t"), "t", {rows});
+    table.xy = column<double>(tracks.attr("xy"), "xy", {rows, 2});
+    table.boxes = column<double>(tracks.attr("boxes"), "boxes", {rows, 4});
+    table.confidence = column<double>(tracks.attr("confidence"), "confidence", {rows});
+    table.clock = column<double>(tracks.attr("clock"), "clock", {rows});
+    table.surroundings = reinterpret_cast<const Surroundings*>(
+        column<uint32_t>(tracks.attr("in_view"), "in_view", {rows}));
+    if (const py::object classes = tracks.attr("point_classes")(); !classes.is_none()) {
+      table.classes = column<int32_t>(classes.attr("codes"), "classes", {rows});
+      table.class_names = classes.attr("texts").cast<std::vector<std::string>>();
+      const auto named = [&](size_t code) { return code < table.class_names.size(); };
+      if (!std::all_of(table.classes, table.classes + rows, named))
+        throw py::value_error("a class has no name");
+    }
+    table.id = [&tracks](size_t index) {
+      const py::gil_scoped_acquire gil;
+      return std::string(py::str(tracks.attr("ids")[py::int_(index)]));
+    };
+  }
+
+  template <class T>
+  const T* column(const py::object& given, const char* name,
+                  std::initializer_list<py::ssize_t> shape) {
+    if (given.is_none()) return nullptr;
+    const In<T> array(given);
+    require_shape(array, name, shape);
+    kept.push_back(array);
+    return array.data();
+  }
+
+  In<int64_t> offsets;
+  std::vector<py::object> kept;
+  TrackTable table = {};
+};
+
+ClassFilter classes_of(const py::object& tracks) {
+  return {tracks.attr("settings").attr("object_class").cast<std::vector<std::string>>()};
+}
+
+OfflineRun play(const Model& model, const py::object& tracks, const OfflineOptions& options) {
+  const BoundTracks bound(tracks);
+  const py::gil_scoped_release unlocked;
+  return run_offline(model, bound.table, options);
+}
+
+py::array_t<uint32_t> sweep_tracks(const py::object& tracks, double timeout) {
+  const BoundTracks bound(tracks);
+  py::array_t<uint32_t> out(bound.table.offsets.back());
+  sweep(bound.table, classes_of(tracks), timeout,
+        reinterpret_cast<Surroundings*>(out.mutable_data()));
+  return out;
+}
+
+py::array_t<int32_t> vote_tracks(const py::object& tracks) {
+  const BoundTracks bound(tracks);
+  py::array_t<int32_t> out(bound.table.tracks());
+  vote(bound.table, out.mutable_data());
+  return out;
+}
+
+// One member of every piece, end to end, as an array of T.
+template <class T, class Item>
+py::array_t<T> joined(const std::vector<Piece>& pieces, std::vector<Item> Piece::* member) {
+  size_t items = 0;
+  for (const Piece& piece : pieces) items += (piece.*member).size();
+  py::array_t<T> out(items * sizeof(Item) / sizeof(T));
+  auto* to = reinterpret_cast<Item*>(out.mutable_data());
+  for (const Piece& piece : pieces) to = std::ranges::copy(piece.*member, to).out;
+  return out;
+}
+
+template <class Get>
+py::array_t<int64_t> of_each(const std::vector<Piece>& pieces, Get&& get) {
+  py::array_t<int64_t> out(pieces.size());
+  std::ranges::transform(pieces, out.mutable_data(), get);
+  return out;
+}
+
+// A row for each track, whether anything was said of it, and how many points were dropped.
+py::tuple score(const Model& model, const py::object& tracks, double rate, size_t jobs) {
+  const OfflineRun run =
+      play(model, tracks, {.false_alarm_rate = rate, .jobs = jobs, .classes = classes_of(tracks)});
+  // Of pieces that score alike, or that nothing scores, the longest speaks for the track.
+  const auto rank = [](const Piece& piece) {
+    const Summary& s = piece.summary;
+    return std::pair(std::isnan(s.score) ? 0 : s.score, s.end_t - s.start_t);
+  };
+  std::vector<std::span<const Piece>> pieces(py::len(tracks));
+  for (const Piece& piece : run.pieces) {
+    auto& own = pieces.at(piece.track);
+    own = {own.empty() ? &piece : own.data(), own.size() + 1};
+  }
+  const auto summary_at = [&](size_t row) {
+    const auto own = pieces[row];
+    if (own.empty()) return Summary();
+    Summary whole = std::ranges::max_element(own, {}, rank)->summary;
+    whole.start_t = own.front().summary.start_t;
+    whole.end_t = own.back().summary.end_t;
+    for (const Piece& piece : own) whole.alert_t = std::fmin(whole.alert_t, piece.summary.alert_t);
+    return whole;
+  };
+  py::array_t<bool> reported(pieces.size());
+  std::ranges::transform(pieces, reported.mutable_data(), [](auto own) { return !own.empty(); });
+  return py::make_tuple(columns_of(model, pieces.size(), summary_at), reported, run.late);
+}
+
+py::tuple peaks(const Model& model, const py::object& tracks, size_t jobs) {
+  const std::vector<Piece> pieces = play(model, tracks, {.jobs = jobs, .peaks = true}).pieces;
+  return py::make_tuple(of_each(pieces, &Piece::track), joined<float>(pieces, &Piece::peaks));
+}
+
+py::tuple trace(const Model& model, const py::object& tracks, size_t jobs, bool every_point) {
+  const std::vector<Piece> pieces =
+      play(model, tracks, {.jobs = jobs, .trace = true, .every_point = every_point}).pieces;
+  return py::make_tuple(
+      of_each(pieces, &Piece::track),
+      of_each(pieces, [](const Piece& p) { return p.ticks.size(); }),
+      joined<uint8_t>(pieces, &Piece::ticks), joined<uint8_t>(pieces, &Piece::contexts),
+      joined<double>(pieces, &Piece::times), joined<float>(pieces, &Piece::evidence));
+}
+
+// The least score that alerts. P-values only fall as scores rise.
+double threshold(const Model& model) {
+  double low = 0, high = kRuleScore;
+  for (int halving = 0; halving < 50; ++halving) {
+    const double middle = (low + high) / 2;
+    (model.fusion.value().p_value(middle) <= model.false_alarm_rate ? high : low) = middle;
+  }
+  return high;
+}
+
+// The pieces that alerted: their rows of a scores table, their alerts, and their ticks.
+py::dict explain(const Model& model, const py::object& tracks, size_t jobs) {
+  const OfflineRun run =
+      play(model, tracks, {.jobs = jobs, .classes = classes_of(tracks), .explain = true});
+  const std::vector<Piece>& pieces = run.pieces;
+  std::vector<Summary> alerts;
+  for (const Piece& piece : pieces) std::ranges::copy(piece.alerts, std::back_inserter(alerts));
+  py::dict out;
+  out["track"] = of_each(pieces, &Piece::track);
+  out["pieces"] = columns_of(model, pieces.size(),
+                             [&](size_t row) -> const Summary& { return pieces[row].summary; });
+  out["alert_counts"] = of_each(pieces, [](const Piece& p) { return p.alerts.size(); });
+  out["alerts"] =
+      columns_of(model, alerts.size(), [&](size_t row) -> const Summary& { return alerts[row]; });
+  out["tick_counts"] = of_each(pieces, [](const Piece& p) { return p.times.size(); });
+  out["t"] = joined<double>(pieces, &Piece::times);
+  out["weighed"] = joined<float>(pieces, &Piece::weighed);
+  return out;
+}
+
+}  // namespace
+
+void bind_offline(py::module_& module) {
+  module.def("score", score);
+  module.def("sweep", sweep_tracks);
+  module.def("vote", vote_tracks);
+  module.def("peaks", peaks);
+  module.def("trace", trace);
+  module.def("explain", explain);
+  module.def("threshold", threshold);
+}
+
+}  // namespace offpath::bindings

@@ -1,0 +1,40 @@
+#include "context/stage.hpp"
+
+namespace offpath {
+
+Surroundings ContextStage::observe(Presence& track, double t, double timeout) {
+  const bool rewound = now_ - t > timeout;
+  while (oldest_ && (rewound || t - oldest_->seen > timeout)) leave(*oldest_);
+  if (rewound || t > now_) {
+    now_ = t;
+    earlier_ += newcomers_;
+    newcomers_ = 0;
+  }
+  if (track.in_view) {
+    unlink(track);
+  } else {
+    track.in_view = true;
+    track.since = now_;
+    ++newcomers_;
+  }
+  track.seen = now_;
+  track.older = newest_;
+  track.newer = nullptr;
+  (newest_ ? newest_->newer : oldest_) = &track;
+  newest_ = &track;
+  return {track.since < now_ ? earlier_ - 1 : earlier_};
+}
+
+void ContextStage::leave(Presence& track) {
+  if (!track.in_view) return;
+  track.in_view = false;
+  --(track.since < now_ ? earlier_ : newcomers_);
+  unlink(track);
+}
+
+void ContextStage::unlink(Presence& track) {
+  (track.older ? track.older->newer : oldest_) = track.newer;
+  (track.newer ? track.newer->older : newest_) = track.older;
+}
+
+}  // namespace offpath

@@ -1,0 +1,55 @@
+#include "rows/classes.hpp"
+
+#include <algorithm>
+
+#include "offpath/plugin.h"
+#include "rows/text.hpp"
+
+namespace offpath {
+namespace {
+
+constexpr size_t kMostClasses = 10'000;  // further names count as no class
+
+}  // namespace
+
+bool ClassFilter::watches(std::string_view name) const {
+  if (classes.empty()) return true;
+  if (name.empty()) return unclassed;
+  return std::ranges::find(classes, folded(name), folded) != classes.end();
+}
+
+ClassBook::ClassBook(ClassFilter filter, std::vector<std::string> learned)
+    : learned_(std::move(learned)), names_(1), entries_{{true, OFFPATH_NO_CLASS}} {
+  std::ranges::transform(learned_, learned_.begin(), folded);
+  set_filter(std::move(filter));
+}
+
+void ClassBook::set_filter(ClassFilter filter) {
+  filter_ = std::move(filter);
+  for (size_t code = 0; code < names_.size(); ++code)
+    entries_[code].watched = filter_.watches(names_[code]);
+}
+
+int32_t ClassBook::look_up(std::string_view name) {
+  if (const auto known = codes_.find(name); known != codes_.end()) return known->second;
+  if (names_.size() > kMostClasses) return 0;
+  const auto found = std::ranges::find(learned_, folded(name));
+  const auto learned = int32_t(found - learned_.begin());
+  entries_.push_back(
+      {filter_.watches(name), found == learned_.end() ? OFFPATH_NEW_CLASS : learned});
+  return codes_[names_.emplace_back(name)] = int32_t(entries_.size() - 1);
+}
+
+void Ballot::count(int32_t code, const ClassBook& book) {
+  size_t at = 0;
+  while (at + 1 < tallies_.size() && tallies_[at].votes && tallies_[at].code != code) ++at;
+  if (tallies_[at].code != code) tallies_[at] = {code, 0};
+  if (tallies_[at].votes < UINT32_MAX) ++tallies_[at].votes;
+  const auto leads = [&](Tally a, Tally b) {
+    return a.votes != b.votes ? a.votes > b.votes : book.name(a.code) < book.name(b.code);
+  };
+  for (; at > 0 && leads(tallies_[at], tallies_[at - 1]); --at)
+    std::swap(tallies_[at], tallies_[at - 1]);
+}
+
+}  // namespace offpath

@@ -1,0 +1,109 @@
+"""Where live rows come from: a transport carries messages, and a source knows what they mean."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, TypeAlias
+
+from offpath.io.rows import Rows
+
+
+class Message(NamedTuple):
+    """A line of a pipe or a file, or one message of a broker."""
+
+    payload: bytes
+    json: Any
+    """Its value if it is JSON, or else None."""
+    now: float
+    """When it came, in seconds on a clock that only runs forwards."""
+
+
+class Source(ABC):
+    """Turns one vendor's messages into rows of named cells.
+
+    Like a `Reader`, it only finds the cells: checking them, and dates, boxes, untracked ids and
+    classes, are done for it. Each stream gets its own instance, which may keep state.
+    """
+
+    role: ClassVar[str] = "source"
+    name: ClassVar[str]
+    """What `--format` calls it."""
+    signals_ends: ClassVar[bool] = False
+    """Whether its rows say when each track has `ended`, so that a timeout is only a backstop."""
+
+    def __init__(self, fps: Callable[[str], float | None] = lambda camera: None) -> None:
+        self.fps = fps
+        """The frame rate that the user gave for a camera, if any."""
+
+    @abstractmethod
+    def recognises(self, message: Message) -> bool:
+        """Whether it is in this format. Messages that are offpath's own rows are never offered."""
+
+    @abstractmethod
+    def decode(self, message: Message) -> Iterable[Rows]:
+        """For a bad message, raise `ValueError`, or let a `KeyError` or `TypeError` pass."""
+
+    def due(self, now: float) -> Iterable[Rows]:
+        """Rows that time alone brings. Called several times a second."""
+        return ()
+
+
+@dataclass(frozen=True)
+class Access:
+    """How to prove who is on each end of a connection."""
+
+    __pydantic_config__ = {"extra": "forbid", "use_attribute_docstrings": True}
+
+    ca_file: Path | None = None
+    """The authority that signed the broker's certificate; the system's by default."""
+    cert_file: Path | None = None
+    """This client's certificate, if the broker asks for one."""
+    key_file: Path | None = None
+    """Its private key, unless that is in the same file."""
+    username_env: str = "OFFPATH_MQTT_USERNAME"
+    """The environment variable that holds the user's name."""
+    password_env: str = "OFFPATH_MQTT_PASSWORD"
+    """The environment variable that holds the password."""
+    password_in_clear: bool = False
+    """Whether the password may go to another machine without TLS."""
+
+
+@dataclass(frozen=True)
+class Feed:
+    """A URL to watch, with its options."""
+
+    url: str
+    access: Access = Access()
+    camera: str | None = None
+    """For messages that name none."""
+    client_id: str = ""
+
+
+Receive: TypeAlias = Callable[[str, str, bytes], None]
+"""Takes a message's topic, the camera that the topic stands for or "", and its payload."""
+
+
+class Transport(ABC):
+    """Carries messages from a URL. It waits in a thread of its own, and reconnects by itself."""
+
+    role: ClassVar[str] = "transport"
+    name: ClassVar[str]
+    schemes: ClassVar[tuple[str, ...]]
+    """The URLs that it serves, such as `("mqtt", "mqtts")`."""
+
+    @abstractmethod
+    def open(self, feed: Feed, cameras: Sequence[str], receive: Receive) -> None:
+        """Returns once it listens, or raises `InputError`. No `cameras` means all of them."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """May be called twice."""
+
+    @property
+    def connected(self) -> bool:
+        return True
+
+    @property
+    def reconnects(self) -> int:
+        return 0

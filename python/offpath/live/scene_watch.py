@@ -1,0 +1,163 @@
+"""One scene of one camera: its monitor, its recording, and the change to a new model."""
+
+from collections import Counter
+
+from offpath import _core
+from offpath.io.points import Points
+from offpath.live.plan import ScenePlan
+from offpath.live.recording import Tape
+from offpath.live.reloading import differ_only_in_threshold
+from offpath.live.sources.decoding import Packet
+from offpath.live.troubles import Troubles, log
+from offpath.model import Model
+from offpath.monitor import Monitor
+from offpath.results import Event
+
+BACKSTOP = 300.0  # seconds, where the source says when tracks end
+
+
+class SceneWatch:
+    """Methods that can cause events return them. `waited` is the watcher's, at the time."""
+
+    def __init__(
+        self,
+        plan: ScenePlan,
+        camera: str,
+        tape: Tape | None,
+        signals_ends: bool,
+        troubles: Troubles,
+    ) -> None:
+        self.plan, self.camera, self.tape = plan, camera, tape
+        self.title = "-".join(filter(None, (camera, plan.group)))
+        self.offered = 0
+        """Rows, of every class."""
+        self._troubles, self._signals_ends = troubles, signals_ends
+        self._prefix = f"{self.title}: " if self.title else ""
+        self._earlier: Counter[str] = Counter()  # under models that have been replaced
+        self._refusals_reported = 0
+        self._waited = 0.0
+        self._model: Model | None = None
+        self._monitor: Monitor | None = None
+        self._timeout = plan.timeout or (BACKSTOP if signals_ends else None)
+        self._choose_classes(plan.classes)
+
+    def use(self, model: Model) -> list[Event]:
+        """A new threshold leaves live tracks as they are. With a new model they start anew."""
+        plan, old, self._model = self.plan, self._model, model
+        if self._monitor and old and differ_only_in_threshold(old, model):
+            if old.false_alarm_rate and model.false_alarm_rate:
+                rate = model.false_alarm_rate
+                if plan.false_alarm_rate:
+                    moved = self._monitor.false_alarm_rate * rate / old.false_alarm_rate
+                    rate = min(moved, max(plan.false_alarm_rate, 0.5))
+                self._monitor.false_alarm_rate = rate
+                log.info("%sthe false-alarm rate is now %.3g.", self._prefix, rate)
+            return []
+        events = self.flush()
+        self._earlier = self._monitored()
+        self._timeout = plan.timeout or max(
+            model.frame.timeout, BACKSTOP if self._signals_ends else 0
+        )
+        asked = plan.false_alarm_rate if model.false_alarm_rate else None
+        self._choose_classes(classes := plan.classes or model.settings.object_class)
+        self._monitor = model.monitor(
+            camera=self.camera,
+            false_alarm_rate=asked if plan.rate_is_exact else model.moved_by_feedback(asked),
+            timeout=self._timeout,
+            fps=plan.fps,
+            max_tracks=plan.max_tracks,
+            object_class=classes,
+            unclassed=not plan.group,
+            piped=plan.piped,
+        )
+        return events
+
+    def _choose_classes(self, classes: tuple[str, ...]) -> None:
+        """Tracks with no class belong to a camera's only scene."""
+        self.classes = _core.ClassFilter(classes, not self.plan.group)
+        if self.tape:
+            self.tape.keep_to(self.classes if classes else None)
+
+    def take(self, packet: Packet, waited: float) -> list[Event]:
+        events = self._catch_up(waited)
+        if packet.restarted:
+            events += self._monitor.flush() if self._monitor else []
+            if self.tape:
+                self.tape.restart()
+        if packet.points:
+            events += self._take_points(packet.points)
+        if packet.ended:
+            events += self._monitor.end(packet.ended) if self._monitor else []
+            if self.tape:
+                self.tape.end(list(packet.ended))
+        return self._told(events)
+
+    def _take_points(self, points: Points) -> list[Event]:
+        self.offered += len(points)
+        plan, frame = self.plan, self._model.frame if self._model else None
+        timed = points.frames and not (frame and frame.time_unit == "frames")
+        fps = (plan.fps or (frame.fps if frame else None)) if timed else None
+        t = points.t / fps if fps else points.t
+        xy = points.located(plan.anchor or (frame.anchor if frame else "bottom_center"))
+        if self.tape:
+            self.tape.add(points, t, xy, points.frames and not fps, self._timeout)
+        if not self._monitor:
+            return []
+        return self._monitor.update(
+            t,
+            points.ids,
+            xy,
+            boxes=points.boxes,
+            object_class=points.classes,
+            confidence=points.confidence,
+            clock=points.clock,
+        )
+
+    def wait(self, waited: float) -> list[Event]:
+        self._report_refused()
+        return self._told(self._catch_up(waited))
+
+    def _catch_up(self, waited: float) -> list[Event]:
+        seconds, self._waited = waited - self._waited, waited
+        return self._monitor.wait(seconds) if self._monitor and seconds else []
+
+    def flush(self) -> list[Event]:
+        self._report_refused()
+        return self._told(self._monitor.flush()) if self._monitor else []
+
+    def counters(self) -> Counter[str]:
+        counters = self._monitored()
+        if self.tape:
+            counters["recorded"] = self.tape.recorded
+            counters["passed_over"] = self.tape.passed_over
+        return counters
+
+    @property
+    def false_alarm_rate(self) -> float | None:
+        return (self._monitor and self._monitor.false_alarm_rate) or None
+
+    def _monitored(self) -> Counter[str]:
+        counters = self._earlier.copy()
+        counters.update(self._monitor.counters if self._monitor else {})
+        return counters
+
+    def _report_refused(self) -> None:
+        refused = self._monitored()["refused"]
+        if new := refused - self._refusals_reported:
+            self._refusals_reported = refused
+            self._troubles.report(
+                "refused",
+                f"{self._prefix}{self.plan.max_tracks:,} tracks are live, so {new:,} rows of "
+                "others were refused. Raise --max-tracks, or max_tracks in the fleet file.",
+                new,
+            )
+
+    def _told(self, events: list[Event]) -> list[Event]:
+        for event in events if self.plan.group else ():
+            event["object_class"] = self.plan.group
+        return [event for event in events if event["event"] != "fault" or self._is_news(event)]
+
+    def _is_news(self, fault: Event) -> bool:
+        """A broken plugin fails on every track. Each is marked degraded; a few are announced."""
+        message = f"{self._prefix}on track {fault.track_id}, {fault.message}"
+        return self._troubles.report("faults", message)

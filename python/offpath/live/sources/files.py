@@ -1,0 +1,98 @@
+"""A finished file as a stream. Unlike a live one, it is checked whole before anything is said."""
+
+from collections.abc import Callable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from offpath import _core
+from offpath.arrays import Coded
+from offpath.io.grouping import BATCH_ROWS
+from offpath.io.input_file import InputFile
+from offpath.io.origin import Origin, quoted
+from offpath.io.points import Points
+from offpath.io.reading import common_settings, id_prefixes, tables_in
+from offpath.io.table import Table
+from offpath.live.sources.decoding import Decoder, Packet
+from offpath.live.sources.pipe import ByteStream
+from offpath.live.troubles import Troubles, Unforgiving
+
+ROWS_AT_ONCE = 20_000
+
+
+def captured(
+    path: str, new_decoder: Callable[[Troubles], Decoder], troubles: Troubles
+) -> Iterator[Packet] | None:
+    """A file of messages, such as a vendor's. None if it is a table."""
+    trial = new_decoder(Unforgiving())
+    file = InputFile(Path(path), trial.origin.settings, trial.origin.given)
+    if not Path(path).is_file() or not trial.is_capture(file.start.partition(b"\n")[0]):
+        return None
+
+    def packets(decoder: Decoder) -> Iterator[Packet]:
+        stream = ByteStream(decoder)
+        for data in chain(filter(None, file.chunks()), [b""]):
+            yield from stream.feed(data, 0)
+
+    for _ in packets(trial):
+        pass
+    return packets(new_decoder(troubles))
+
+
+class InTimeOrder:
+    """The points of a file or a folder. A long file that is in order is never held whole."""
+
+    def __init__(self, path: str, origin: Origin) -> None:
+        self.cameras: set[str] = set()
+        self.classes: set[str] = set()
+        self.roles: set[str] = set()
+        self._held: list[tuple[Table, list[Points]]] = []
+        self._again: Table | None = None
+        ids: list[tuple[Table, list[str]]] = []
+        for table in tables_in([path], origin.settings, set(origin.given), None):
+            ids.append((table, self._check(table, alone=Path(path).is_file())))
+        if not (filled := [table for table, own in ids if own]):
+            raise origin.error("there are no tracks")
+        common_settings(filled)
+        self._prefixes = id_prefixes(ids)
+
+    def _check(self, table: Table, alone: bool) -> list[str]:
+        """Reads it, and returns its ids."""
+        parts: list[Points] = []
+        ids: list[str] = []
+        rows, latest, ordered = 0, -np.inf, True
+        for points in table:
+            ordered &= not (np.diff(points.t, prepend=latest) < 0).any()
+            rows, latest, ids = rows + len(points), points.t[-1], points.ids.texts
+            self.cameras.update(points.cameras.texts if points.cameras else [""])
+            self.classes.update(points.classes.texts if points.classes else [""])
+            parts.append(points)
+            if alone and rows > BATCH_ROWS:
+                parts.clear()
+        if alone and rows > BATCH_ROWS:
+            self._again = table if ordered else None
+            parts = [] if ordered else list(table)
+        self._held.append((table, parts))
+        self.roles.update(table.names)
+        for name in chain(ids, self.cameras, self.classes):
+            if len(name.encode()) > _core.LONGEST_NAME:
+                raise table.origin.error(
+                    f"an id is {quoted(name)}, and live ids, cameras and classes may have "
+                    f'{_core.LONGEST_NAME} bytes. "offpath score" takes them at any length.'
+                )
+        return ids
+
+    def __iter__(self) -> Iterator[Points]:
+        if self._again:
+            yield from self._again
+            return
+        for prefix, (_, parts) in zip(self._prefixes, self._held, strict=True):
+            named = [prefix + name for name in parts[-1].ids.texts] if parts else []
+            for points in parts:
+                points.ids = Coded(points.ids.codes, named)
+        whole = Points.join([points for _, parts in self._held for points in parts])
+        self._held = []
+        order = np.argsort(whole.t, kind="stable")
+        for first in range(0, len(order), ROWS_AT_ONCE):
+            yield whole[order[first : first + ROWS_AT_ONCE]]
