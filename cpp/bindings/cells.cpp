@@ -45,77 +45,83 @@ ColumnCells::ColumnCells(const py::handle& column, bool names) : names_(names), 
     if (!objects_) throw py::error_already_set();
     size_ = PySequence_Fast_GET_SIZE(objects_.ptr());
   }
+  if (!names && (kind_ == 'f' || kind_ == 'P') && odd_count_ == 0)
+    plain_numbers_ = static_cast<const double*>(data_);
 }
 
-Cell ColumnCells::operator[](size_t row) {
+void ColumnCells::read_any(size_t row, Cell& cell) {
+  cell.kind = Cell::kText;
+  cell.text = {};
   switch (kind_) {
     case 'P':
       while (next_odd_ < odd_count_ && size_t(odd_rows_[next_odd_]) < row) ++next_odd_;
-      if (next_odd_ < odd_count_ && size_t(odd_rows_[next_odd_]) == row) return of_code(next_odd_);
+      if (next_odd_ < odd_count_ && size_t(odd_rows_[next_odd_]) == row)
+        return read_code(next_odd_, cell);
       [[fallthrough]];
     case 'f':
-      return of_number(static_cast<const double*>(data_)[row]);
+      return read_number(static_cast<const double*>(data_)[row], cell);
     case 'i':
-      return of_integer(static_cast<const int64_t*>(data_)[row]);
+      return read_integer(static_cast<const int64_t*>(data_)[row], cell);
     case 'u':
-      return of_integer(static_cast<const uint64_t*>(data_)[row]);
+      return read_integer(static_cast<const uint64_t*>(data_)[row], cell);
     case 'C':
-      return of_code(row);
+      return read_code(row, cell);
     case 'O':
-      return of_object(PySequence_Fast_GET_ITEM(objects_.ptr(), row));
+      return read_object(PySequence_Fast_GET_ITEM(objects_.ptr(), row), cell);
   }
-  const int64_t microseconds = static_cast<const int64_t*>(data_)[row];
-  if (microseconds == INT64_MIN) return {};  // NaT
-  return {.kind = kind_ == 'M' ? Cell::kLocalTime : Cell::kSeconds, .microseconds = microseconds};
+  cell.microseconds = static_cast<const int64_t*>(data_)[row];
+  const bool not_a_time = cell.microseconds == INT64_MIN;
+  if (!not_a_time) cell.kind = kind_ == 'M' ? Cell::kLocalTime : Cell::kSeconds;
 }
 
-Cell ColumnCells::of_code(size_t index) {
+void ColumnCells::read_code(size_t index, Cell& cell) {
   PyObject* const text = PyList_GetItem(objects_.ptr(), codes_[index]);
   if (!text) throw py::error_already_set();
-  return of_object(text);
+  read_object(text, cell);
 }
 
 template <class Integer>
-Cell ColumnCells::of_integer(Integer number) {
-  if (!names_) return {.kind = Cell::kNumber, .number = double(number)};
-  spelling_.resize(24);
+void ColumnCells::read_integer(Integer number, Cell& cell) {
+  if (!names_) return read_number(double(number), cell);
+  if (spelling_.size() < 24) spelling_.resize(24);
   char* const start = spelling_.data();
-  return {.text = {start, std::to_chars(start, start + 24, number).ptr}};
+  cell.text = {start, std::to_chars(start, start + 24, number).ptr};
 }
 
 // A gap makes floats of a pandas column of ids.
-Cell ColumnCells::of_number(double number) {
-  if (!names_) return {.kind = Cell::kNumber, .number = number};
-  if (std::isnan(number)) return {};
-  const bool whole = std::isfinite(number) && number == std::trunc(number);
-  if (whole && std::abs(number) < 9e18) return of_integer(int64_t(number));
-  const py::float_ value(number);
-  spelling_ = py::str(whole ? py::object(py::int_(value)) : py::object(value));
-  return {.text = spelling_};
+void ColumnCells::read_number(double number, Cell& cell) {
+  if (!names_) {
+    cell.kind = Cell::kNumber;
+    cell.number = number;
+  } else if (std::abs(number) < 9e18 && number == std::trunc(number)) {
+    read_integer(int64_t(number), cell);
+  } else if (!std::isnan(number)) {
+    const py::object value = py::float_(number);
+    const bool whole = std::isfinite(number) && number == std::trunc(number);
+    cell.text = spelling_ = py::str(whole ? py::object(py::int_(value)) : value);
+  }
 }
 
-Cell ColumnCells::of_object(PyObject* object) {
+void ColumnCells::read_object(PyObject* object, Cell& cell) {
+  const std::string_view type = PyUnicode_Check(object) ? "" : Py_TYPE(object)->tp_name;
+  int overflow = 0;
   if (PyUnicode_Check(object)) {
     Py_ssize_t size = 0;
     const char* const text = PyUnicode_AsUTF8AndSize(object, &size);
     if (!text) throw py::error_already_set();
-    return {.text = {text, size_t(size)}};
+    cell.text = {text, size_t(size)};
+  } else if (PyFloat_Check(object) || type.starts_with("numpy.float")) {
+    read_number(PyFloat_AsDouble(object), cell);
+  } else if (PyBool_Check(object) || type.starts_with("numpy.bool")) {
+    cell.text = PyObject_IsTrue(object) ? "true" : "false";
+  } else if (PyBytes_Check(object)) {
+    cell.text = py::handle(object).cast<std::string_view>();
+  } else if (PyLong_Check(object)) {
+    read_integer(PyLong_AsLongLongAndOverflow(object, &overflow), cell);
+  } else if (object != Py_None) {
+    cell.text = spelling_ = py::str(object);
   }
-  if (PyFloat_Check(object)) return of_number(PyFloat_AS_DOUBLE(object));
-  if (object == Py_None) return {};
-  if (PyBool_Check(object)) return {.text = object == Py_True ? "true" : "false"};
-  if (PyBytes_Check(object)) return {.text = py::handle(object).cast<std::string_view>()};
-  if (PyLong_Check(object)) {
-    int overflow = 0;
-    const long long number = PyLong_AsLongLongAndOverflow(object, &overflow);
-    if (!overflow) return of_integer(number);
-  }
-  const std::string_view type = Py_TYPE(object)->tp_name;
-  if (type.starts_with("numpy.float")) return of_number(PyFloat_AsDouble(object));
-  if (type.starts_with("numpy.bool"))
-    return of_object(PyObject_IsTrue(object) ? Py_True : Py_False);
-  spelling_ = py::str(object);
-  return {.text = spelling_};
+  if (overflow) cell = {.text = spelling_ = py::str(object)};
 }
 
 }  // namespace offpath::bindings

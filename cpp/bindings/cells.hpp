@@ -15,27 +15,40 @@ class ColumnCells {
 
   size_t size() const { return size_; }
   // A text lasts as long as this object, unless it is `spelt()`: then only until the next call.
-  Cell operator[](size_t row);
+  void read(size_t row, Cell& cell) {
+    if (!plain_numbers_) return read_any(row, cell);
+    cell.kind = Cell::kNumber;
+    cell.number = plain_numbers_[row];
+  }
+  // Null unless every cell is a number.
+  const double* numbers() const { return plain_numbers_; }
+  // Rows with one key have one cell. Empty unless the column is of integers or codes.
+  std::optional<int64_t> key(size_t row) const {
+    if (kind_ == 'C') return codes_[row];
+    return kind_ == 'i' ? std::optional(static_cast<const int64_t*>(data_)[row]) : std::nullopt;
+  }
   bool spelt(const Cell& cell) const { return cell.text.data() == spelling_.data(); }
 
  private:
   template <class T>
   const T* keep(const py::handle& array);
-  Cell of_code(size_t index);
-  Cell of_object(PyObject* object);
-  Cell of_number(double number);
+  void read_any(size_t row, Cell& cell);
+  void read_code(size_t index, Cell& cell);
+  void read_object(PyObject* object, Cell& cell);
+  void read_number(double number, Cell& cell);
   template <class Integer>
-  Cell of_integer(Integer number);
+  void read_integer(Integer number, Cell& cell);
 
   bool names_;
   char kind_;  // NumPy's, or C for Coded and P for Parsed
   size_t size_ = 0, odd_count_ = 0, next_odd_ = 0;
   const void* data_ = nullptr;
+  const double* plain_numbers_ = nullptr;  // the same, where every cell is a number
   const int64_t* odd_rows_ = nullptr;
   const int32_t* codes_ = nullptr;
   py::object objects_;  // a list or a tuple
   std::vector<py::object> kept_;
-  std::string spelling_;
+  std::string spelling_ = std::string(24, ' ');
 };
 
 }  // namespace offpath::bindings

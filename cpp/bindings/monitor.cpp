@@ -26,7 +26,8 @@ class NameReader {
     spelt_.clear();
     ColumnCells& cells = cells_.emplace(column, true);
     for (size_t row = 0; row < cells.size(); ++row) {
-      const Cell cell = cells[row];
+      Cell cell;
+      cells.read(row, cell);
       views_.push_back(cells.spelt(cell) ? spelt_.emplace_back(cell.text) : cell.text);
     }
     return views_;

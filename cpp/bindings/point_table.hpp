@@ -1,6 +1,8 @@
 // Rows gathered as the columns of offpath.io.points.Points.
 #pragma once
 
+#include <utility>
+
 #include "arrays.hpp"
 #include "rows/codebook.hpp"
 #include "rows/row_reader.hpp"
@@ -11,45 +13,52 @@ class PointTable {
  public:
   size_t size() const { return t_.size(); }
 
+  void reserve(size_t rows) {
+    t_.reserve(rows);
+    room_ = rows;
+    ids_.codes.reserve(rows);
+  }
+
   void add(const TableRow& row) {
     const size_t at = size();
     t_.push_back(row.t);
     ids_.codes.push_back(ids_.book.code(row.id));
-    add_numbers(xy_, at, {row.position.x, row.position.y});
-    add_numbers(boxes_, at, {row.box.left, row.box.top, row.box.right, row.box.bottom});
-    add_numbers(confidence_, at, {row.confidence});
-    add_numbers(clock_, at, {row.clock});
-    classes_.add(at, row.object_class);
-    cameras_.add(at, row.camera);
-    labels_.add(at, row.label);
-    truths_.add(at, row.truth);
+    add_numbers(xy_, at, row.position.x, row.position.y);
+    add_numbers(boxes_, at, row.box.left, row.box.top, row.box.right, row.box.bottom);
+    add_numbers(confidence_, at, row.confidence);
+    add_numbers(clock_, at, row.clock);
+    add_name(classes_, at, row.object_class);
+    add_name(cameras_, at, row.camera);
+    add_name(labels_, at, row.label);
+    add_name(truths_, at, row.truth);
   }
 
-  // Empties the table. A column that no row filled is None. If texts are to `keep_codes`, the next
-  // table's lists of them are these same lists, grown.
-  py::dict take(const py::object& coded, bool keep_codes) {
-    using namespace py::literals;
+  // For a table that has no other columns.
+  int32_t latest_id() const { return ids_.codes.back(); }
+  void add_point(int32_t id, double t, double x, double y) {
+    ids_.codes.push_back(id);
+    t_.push_back(t);
+    xy_.push_back(x);
+    xy_.push_back(y);
+  }
+
+  // Empties the table. A column that no row filled is None. The next table's lists of texts may be
+  // these same lists, grown; with `keep_codes` they always are.
+  py::tuple take(const py::object& coded, bool keep_codes, bool frames, bool degrees) {
     const size_t rows = size();
-    const auto names = [&](Names& column) {
-      return column.take(coded, keep_codes, &column != &ids_);
+    const auto names = [&](Names& column, size_t most_kept) {
+      return column.take(coded, keep_codes ? SIZE_MAX : most_kept, &column != &ids_);
     };
-    return py::dict(
-        "ids"_a = names(ids_), "t"_a = take_numbers(t_, rows), "xy"_a = take_numbers(xy_, rows),
-        "boxes"_a = take_numbers(boxes_, rows), "confidence"_a = take_numbers(confidence_, rows),
-        "clock"_a = take_numbers(clock_, rows), "classes"_a = names(classes_),
-        "cameras"_a = names(cameras_), "labels"_a = names(labels_), "truths"_a = names(truths_));
+    return py::make_tuple(names(ids_, 256), take_numbers(t_, rows), take_numbers(xy_, rows),
+                          take_numbers(boxes_, rows), take_numbers(confidence_, rows),
+                          take_numbers(clock_, rows), names(classes_, 8), names(cameras_, 1),
+                          names(labels_, 8), names(truths_, 8), frames, degrees);
   }
 
  private:
   struct Names {
-    void add(size_t at, std::string_view text) {
-      if (codes.empty() && text.empty()) return;
-      if (codes.size() < at) codes.resize(at, book.code(""));
-      codes.push_back(book.code(text));
-    }
-
     // An accent is one character or two, depending on the system that wrote it.
-    py::object take(const py::object& coded, bool keep_codes, bool composed) {
+    py::object take(const py::object& coded, size_t most_kept, bool composed) {
       if (codes.empty()) return py::none();
       for (size_t code = texts.size(); code < book.size(); ++code) {
         py::object text = py::str(book[code]);
@@ -59,7 +68,7 @@ class PointTable {
       }
       const py::object column = coded(py::array_t<int32_t>(codes.size(), codes.data()), texts);
       codes.clear();
-      if (!keep_codes) {
+      if (book.size() > most_kept) {
         book = {};
         texts = py::list();
       }
@@ -72,22 +81,32 @@ class PointTable {
   };
 
   // A column stays empty until a row fills it.
-  template <size_t Width>
-  static void add_numbers(std::vector<double>& column, size_t at, const double (&values)[Width]) {
-    if (column.empty() && std::isnan(values[0])) return;
-    if (column.size() < at * Width) column.resize(at * Width, kNone);
-    for (const double value : values) column.push_back(value);
+  void add_numbers(std::vector<double>& column, size_t at, double first, auto... rest) {
+    if (column.empty() && std::isnan(first)) return;
+    if (column.empty()) {
+      column.reserve(room_ * (1 + sizeof...(rest)));
+      column.resize(at * (1 + sizeof...(rest)), kNone);
+    }
+    column.push_back(first);
+    (column.push_back(rest), ...);
+  }
+
+  static void add_name(Names& column, size_t at, const std::string_view& text) {
+    if (column.codes.empty() && text.empty()) return;
+    if (column.codes.size() < at) column.codes.resize(at, column.book.code(""));
+    column.codes.push_back(column.book.code(text));
   }
 
   static py::object take_numbers(std::vector<double>& column, size_t rows) {
     if (column.empty()) return py::none();
     const size_t width = column.size() / rows;
-    const auto array = width == 1 ? py::array_t<double>(rows, column.data())
-                                  : py::array_t<double>({rows, width}, column.data());
-    column.clear();
-    return array;
+    auto* const kept = new std::vector<double>(std::exchange(column, {}));
+    const py::capsule owner(kept, [](void* p) { delete static_cast<std::vector<double>*>(p); });
+    return width == 1 ? py::array_t<double>(rows, kept->data(), owner)
+                      : py::array_t<double>({rows, width}, kept->data(), owner);
   }
 
+  size_t room_ = 0;  // rows
   std::vector<double> t_, xy_, boxes_, confidence_, clock_;
   Names ids_, classes_, cameras_, labels_, truths_;
 };

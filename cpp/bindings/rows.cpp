@@ -6,9 +6,9 @@
 #include "cells.hpp"
 #include "error.hpp"
 #include "monitor/silence.hpp"
-#include "point_table.hpp"
 #include "rows/classes.hpp"
 #include "rows/router.hpp"
+#include "shortcut.hpp"
 #include "stream/csv_parser.hpp"
 
 namespace offpath::bindings {
@@ -32,12 +32,15 @@ class PointReader final : RowListener {
       throw InputError("the columns differ in length: " + in_quotes(layout.name(layout.read[0])) +
                        " and " + in_quotes(layout.name(layout.read[k])));
     }
+    table_.reserve(given.at(0).size());
+    Shortcut shortcut(layout, given);
     Cells cells;
     TableRow row;
-    for (size_t at = 0; at < given.at(0).size(); ++at) {
+    for (size_t at = 0; at < given[0].size(); ++at) {
+      if (shortcut.take(at, table_)) continue;
       auto outcome = RowReader::Outcome::kMalformed;
       try {
-        for (size_t k = 0; k < given.size(); ++k) cells[layout.read[k]] = given[k][at];
+        for (size_t k = 0; k < given.size(); ++k) given[k].read(at, cells[layout.read[k]]);
         outcome = reader.read(layout, cells, row);
       } catch (const py::error_already_set& error) {
         if (!error.matches(PyExc_ValueError) && !error.matches(PyExc_OverflowError)) throw;
@@ -46,6 +49,7 @@ class PointReader final : RowListener {
       }
       if (outcome == RowReader::Outcome::kRow) {
         on_row(row, layout.time == kFrame);
+        if (!degrees_) shortcut.learn(at, table_);
       } else if (outcome == RowReader::Outcome::kUntracked) {
         on_untracked();
         skipped_.push_back(int64_t(at));
@@ -82,10 +86,7 @@ class PointReader final : RowListener {
 
   void close_table() {
     if (table_.size() == 0) return;
-    py::dict columns = table_.take(coded_, reader.settings.one_writer);
-    columns["frames"] = frames_;
-    columns["degrees"] = degrees_;
-    tables_.append(columns);
+    tables_.append(table_.take(coded_, reader.settings.one_writer, frames_, degrees_));
   }
 
   py::object coded_;
@@ -204,7 +205,9 @@ void bind_routing(py::module_& module) {
     ColumnCells cells(column, true);
     std::vector<std::string> names;
     for (size_t row = 0; row < cells.size(); ++row) {
-      if (names.emplace_back(cells[row].text).size() <= kLongestName) continue;
+      Cell cell;
+      cells.read(row, cell);
+      if (names.emplace_back(cell.text).size() <= kLongestName) continue;
       throw InputError(in_quotes(names.back()) + " is longer than the limit of 255 bytes");
     }
     return names;

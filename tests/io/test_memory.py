@@ -89,3 +89,14 @@ def test_arrays_are_grouped_and_left_as_they_were():
 def test_a_bad_table_is_refused_with_its_row(table, message):
     with pytest.raises(InputError, match=message):
         read_tracks(table)
+
+
+@pytest.mark.parametrize("spell", [int, str])
+def test_a_long_table_of_bare_points_is_checked_as_a_short_one_is(spell):
+    random = np.random.default_rng(0)
+    ids = random.choice([-5, 3, 4099, 8195, 10**12], 9000)  # some are equal modulo 4096
+    table = pd.DataFrame({"id": map(spell, ids), "t": np.arange(9000.0), "x": 1.5, "y": ids / 7})
+    assert as_dict(read_tracks(table)) == group(table.itertuples(index=False))
+    table.loc[8000, "x"] = np.inf
+    with pytest.raises(InputError, match=r'row 8000 \(from 0\): x is "inf"'):
+        read_tracks(table)

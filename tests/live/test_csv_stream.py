@@ -22,7 +22,7 @@ def parse(data, size=None):
     reader.finish()
     tables, problems, _ = reader.take()
     rows = []
-    for points in (Points(**columns) for columns in tables):
+    for points in (Points(*columns) for columns in tables):
         xy = points.located("bottom_center").T.tolist()
         rows += zip(points.ids.decoded(), points.t.tolist(), *xy, strict=True)
     return rows, problems

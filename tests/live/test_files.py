@@ -145,7 +145,7 @@ def test_a_pipe_gives_the_events_of_a_monitor_with_no_heavy_import(
 def test_a_long_file_gives_the_same_events(run, model_file, morning, monkeypatch, order):
     (path := model_file.with_name("rows.csv")).write_text(csv_of(order(morning)))
     events = run(model_file, path).events
-    monkeypatch.setattr("offpath.live.sources.files.BATCH_ROWS", 100)
+    monkeypatch.setattr("offpath.live.sources.files.MOST_HELD", 100)
     monkeypatch.setattr("offpath.io.input_file.BLOCK_BYTES", 5000)
     assert run(model_file, path).events == events != []
 

@@ -8,8 +8,6 @@
 namespace offpath {
 namespace {
 
-constexpr double kLargest = 1e100;  // so that squares and sums stay finite
-
 std::string spelt(double number) {
   char text[32];
   std::snprintf(text, sizeof text, "%g", number);
@@ -61,7 +59,7 @@ RowReader::Outcome RowReader::read(const Layout& layout, const Cells& cells, Tab
   return Outcome::kRow;
 }
 
-bool RowReader::read_id(TableRow& row) {
+inline bool RowReader::read_id(TableRow& row) {
   if (!read_text(kTrackId, row.id)) return false;
   if (row.id.empty()) return complain(kTrackId, "");
   if (names_a_total(row.id)) {
@@ -77,23 +75,30 @@ bool RowReader::read_id(TableRow& row) {
   return true;
 }
 
-bool RowReader::read_text(ColumnRole role, std::string_view& text) {
-  text = layout_->has(role) ? as_utf8(cell(role).text, recoded_[role]) : std::string_view();
+inline bool RowReader::read_text(ColumnRole role, std::string_view& text) {
+  text = layout_->has(role) ? cell(role).text : std::string_view();
+  if (!is_ascii(text)) text = as_utf8(text, recoded_[role]);
   if (text.size() <= kLongestName || settings.one_writer || role == kLabel || role == kTruth)
     return true;
   return complain(role, ", longer than the limit of 255 bytes");
 }
 
-bool RowReader::read_number(ColumnRole role, double& value) {
+inline bool RowReader::read_number(ColumnRole role, double& value) {
+  value = cell(role).number;
+  return (cell(role).kind == Cell::kNumber && std::abs(value) < kLargestNumber) ||
+         read_odd_number(role, value);
+}
+
+bool RowReader::read_odd_number(ColumnRole role, double& value) {
   const Cell& given = cell(role);
   if (given.kind == Cell::kNumber) {
     value = given.number;
-  } else if (const auto number = numerals.read(given.text)) {
+  } else if (const auto number = numerals.read(given.kind == Cell::kText ? given.text : "")) {
     value = *number;
   } else {
     return complain(role, numerals.why_not(given.text));
   }
-  if (std::abs(value) < kLargest) return true;
+  if (std::abs(value) < kLargestNumber) return true;
   if (!std::isfinite(value)) return complain(role, ", not a finite number");
   problem = printable(layout_->name(role)) + " is " + spelt(value) + ", past the limit of 1e+100.";
   return false;
@@ -104,7 +109,7 @@ double RowReader::number_or_none(ColumnRole role) {
   const Cell& given = cell(role);
   const double value =
       given.kind == Cell::kNumber ? given.number : numerals.peek(given.text).value_or(kNone);
-  return std::abs(value) < kLargest ? value : kNone;
+  return std::abs(value) < kLargestNumber ? value : kNone;
 }
 
 std::optional<double> RowReader::read_date(ColumnRole role, Calendar& dates) {
@@ -121,7 +126,13 @@ std::optional<double> RowReader::read_date(ColumnRole role, Calendar& dates) {
   return {};
 }
 
-bool RowReader::read_time(double& value) {
+inline bool RowReader::read_time(double& value) {
+  const bool plain =
+      cell(layout_->time).kind == Cell::kNumber && dated == false && layout_->per_second == 1;
+  return plain ? read_number(layout_->time, value) : read_any_time(value);
+}
+
+bool RowReader::read_any_time(double& value) {
   const ColumnRole role = layout_->time;
   const Cell& given = cell(role);
   const bool is_text = given.kind == Cell::kText;
@@ -178,7 +189,7 @@ bool RowReader::read_box(Box& box) {
   return true;
 }
 
-bool RowReader::read_place(TableRow& row) {
+inline bool RowReader::read_place(TableRow& row) {
   row.box = {};
   row.position = {kNone, kNone};
   if (!layout_->box.empty() && !read_box(row.box)) return false;

@@ -9,6 +9,8 @@
 
 namespace offpath {
 
+inline constexpr double kLargestNumber = 1e100;  // so that squares and sums stay finite
+
 struct Cell {
   enum Kind { kText, kNumber, kSeconds, kLocalTime };
 
@@ -43,6 +45,8 @@ class RowReader {
  private:
   bool read_id(TableRow& row);
   bool read_time(double& value);
+  bool read_any_time(double& value);
+  bool read_odd_number(ColumnRole role, double& value);
   bool read_place(TableRow& row);
   bool read_box(Box& box);
   bool read_number(ColumnRole role, double& value);

@@ -5,8 +5,11 @@ import time
 from collections import Counter, defaultdict
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
+import numpy as np
+
+from offpath.arrays import Records
 from offpath.errors import InputError
 from offpath.io.formats.delimited import RECORDING_HEADERS
 from offpath.io.writing import csv_rows
@@ -15,7 +18,9 @@ from offpath.live.troubles import Troubles
 BASICS = 6  # the columns of RECORDING_HEADERS
 DEGREES = "lon", "lat"
 DETAILS = "left", "top", "right", "bottom", "confidence", "clock"
-"""A row has the basics and then all of these, of which a file has those that its input gave."""
+"""These may follow the basics, where the input gives any of them."""
+
+Columns: TypeAlias = dict[str, Records]
 
 
 class Recorder:
@@ -26,7 +31,7 @@ class Recorder:
         self.saved: Counter[object] = Counter()
         """The rows that are on disk, by their owner."""
         self._troubles = troubles
-        self._pending: defaultdict[tuple[object, Path, bool, tuple[str, ...]], list[Any]]
+        self._pending: defaultdict[tuple[object, Path, tuple[str, ...]], list[Columns]]
         self._pending = defaultdict(list)
 
     @staticmethod
@@ -40,22 +45,23 @@ class Recorder:
         target.open("ab").close()
         _header_of(target)
 
-    def add(
-        self, owner: object, target: Path, frames: bool, extras: tuple[str, ...], rows: list[Any]
-    ) -> None:
-        if rows:
-            self._pending[owner, target, frames, extras] += rows
+    def add(self, owner: object, target: Path, columns: Columns) -> None:
+        if len(columns["track_id"]):
+            self._pending[owner, target, tuple(columns)].append(columns)
 
     def flush(self) -> None:
         pending, self._pending = self._pending, defaultdict(list)
-        for (owner, target, frames, extras), rows in pending.items():
-            wanted = [*RECORDING_HEADERS[frames].decode().split(","), *extras]
+        for (owner, target, names), parts in pending.items():
+            columns = {name: np.concatenate([part[name] for part in parts]) for name in names}
+            rows = len(columns["track_id"])
             try:
-                path, header = self._file_for(target, wanted)
-                _append(path, header, rows)
-                self.saved[owner] += len(rows)
+                path, header = self._file_for(target, list(names))
+                _append(
+                    path, header, csv_rows(columns.get(n, np.full(rows, np.nan)) for n in header)
+                )
+                self.saved[owner] += rows
             except (OSError, InputError) as error:
-                self._troubles.report("unrecorded", f"cannot record: {error}", len(rows))
+                self._troubles.report("unrecorded", f"cannot record: {error}", rows)
 
     def _file_for(self, target: Path, wanted: list[str]) -> tuple[Path, list[str]]:
         """With its columns. A folder gets a further file for the day if the rows change shape."""
@@ -96,11 +102,7 @@ def _header_of(path: Path) -> list[str] | None:
     return names
 
 
-def _append(path: Path, header: list[str], rows: list[Any]) -> None:
-    columns = dict(
-        zip([*header[:BASICS], *DEGREES, *DETAILS], zip(*rows, strict=True), strict=True)
-    )
-    text = csv_rows(columns[name] for name in header)
+def _append(path: Path, header: list[str], text: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b", buffering=0) as file:
         size = _end_of_last_row(file.fileno())

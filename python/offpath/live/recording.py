@@ -7,14 +7,13 @@ as `ID@SERIAL`, with a serial number that no other visit has, in this run or ano
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from offpath import _core
 from offpath.arrays import Floats
 from offpath.io.points import Points
-from offpath.live.recorder import DEGREES, DETAILS, Recorder
+from offpath.live.recorder import DETAILS, Columns, Recorder
 
 STEPS_IN_A_GAP = 100  # with no model to say how long a gap ends a visit
 MOST_VISITS = 50_000  # remembered for each scene; the oldest are forgotten
@@ -28,7 +27,7 @@ class _Visit:
     t: float
     ballot: _core.Ballot = field(default_factory=_core.Ballot)
     rows: int = 0
-    backlog: list[Any] | None = field(default_factory=list)
+    backlog: list[Columns] | None = field(default_factory=list)
     """Its rows, until its class is first one that is watched."""
 
     def is_rewound(self, t: float, x: float) -> bool:
@@ -66,45 +65,45 @@ class Tape:
             self._older.pop(name, None)
 
     def add(self, points: Points, t: Floats, xy: Floats, frames: bool, gap: float | None) -> None:
-        count = len(points)
-        rows: list[Any] = []
-        details = np.full((count, len(DETAILS)), np.nan)
-        known = (slice(4), points.boxes), (4, points.confidence), (5, points.clock)
-        for place, column in known:
-            details[:, place] = np.nan if column is None else column
-        classes = points.classes.decoded().tolist() if points.classes else [""] * count
-        cells = zip(
-            points.ids.codes.tolist(),
-            t.tolist(),
-            xy.tolist(),
-            classes,
-            details.tolist(),
-            strict=True,
+        cells = zip(points.ids.decoded().tolist(), t.tolist(), xy[:, 0].tolist(), strict=True)
+        visits = [self._visit(*row, gap) for row in cells]
+        columns = {"track_id": np.array([visit.name for visit in visits], object)}
+        columns |= {"frame" if frames else "t": t, "x": xy[:, 0], "y": xy[:, 1]}
+        columns["camera"] = np.full(len(t), self._camera, object)
+        columns["object_class"] = (
+            points.classes.decoded() if points.classes else np.full(len(t), "", object)
         )
-        for code, time, (x, y), name, more in cells:
-            visit = self._visit(points.ids.texts[code], time, x, gap)
-            row = visit.name, time, x, y, self._camera, name, x, y, *more
-            rows += self._admitted(visit, row, name, self._book) if self._book else [row]
-        extras: tuple[str, ...] = DEGREES if points.degrees else ()
-        if any(column is not None for _, column in known):
-            extras += DETAILS
-        self._recorder.add(self, self._target, frames, extras, rows)
+        if points.degrees:
+            columns |= {"lon": xy[:, 0], "lat": xy[:, 1]}
+        details = (slice(4), points.boxes), (4, points.confidence), (5, points.clock)
+        if any(column is not None for _, column in details):
+            table = np.empty((len(t), len(DETAILS)))
+            for place, column in details:
+                table[:, place] = np.nan if column is None else column
+            columns |= zip(DETAILS, table.T, strict=True)
+        if self._book:
+            columns = self._of_watched_classes(visits, columns, self._book)
+        self._recorder.add(self, self._target, columns)
 
-    def _admitted(self, visit: _Visit, row: Any, name: str, book: _core.ClassBook) -> list[Any]:
+    def _of_watched_classes(
+        self, visits: list[_Visit], columns: Columns, book: _core.ClassBook
+    ) -> Columns:
         """A visit's first rows are saved all or none, so that reading them gives the same vote."""
-        watched = visit.ballot.cast(name, book)
-        visit.rows += 1
-        self.passed_over += not watched
-        if watched:
-            rows, visit.backlog = [*(visit.backlog or ()), row], None
-            return rows
-        if visit.rows > _core.UNDECIDED_POINTS:
+        kept = []
+        for row, (visit, name) in enumerate(zip(visits, columns["object_class"], strict=True)):
+            watched = visit.ballot.cast(name, book)
+            self.passed_over += not watched
+            visit.rows += 1
+            undecided = visit.rows <= _core.UNDECIDED_POINTS
+            if not watched and undecided and visit.backlog is not None:
+                visit.backlog.append({key: cells[[row]] for key, cells in columns.items()})
+                continue
+            for earlier in visit.backlog or () if watched else ():
+                self._recorder.add(self, self._target, earlier)
             visit.backlog = None
-            return []
-        if visit.backlog is None:
-            return [row]
-        visit.backlog.append(row)
-        return []
+            if watched or undecided:
+                kept.append(row)
+        return {key: cells[kept] for key, cells in columns.items()}
 
     def _visit(self, name: str, t: float, x: float, gap: float | None) -> _Visit:
         gap = gap or STEPS_IN_A_GAP * self._step

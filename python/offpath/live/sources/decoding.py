@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
-from itertools import groupby
+from itertools import groupby, repeat
 from typing import Any, NamedTuple
 
 from offpath import _core
@@ -66,23 +66,46 @@ class Decoder:
     def new_reader(self) -> _core.PointReader:
         return _core.PointReader(self._settings)
 
-    def decode(self, where: str, payload: bytes, now: float, csv: bool = True) -> list[Packet]:
-        """If `csv` is allowed, a header holds for the later messages from the same `where`."""
-        if len(payload) > LARGEST_MESSAGE:
-            self.refuse(where)
-            return []
+    def decode(self, topic: str, payload: bytes, now: float) -> list[Packet]:
+        """A broker's message. A CSV header holds for the later messages of its topic."""
         message = message_of(payload, now)
-        if source := self.source_of(message):
-            return self._from_source(where, source, partial(source.decode, message))
-        if message.json is not None:
-            values = message.json if isinstance(message.json, list) else [message.json]
-            return list(self._own_rows(where, values))
-        if csv and not is_json(payload):
-            return self._csv(where, payload)
-        lines = [line for line in payload.splitlines() if line.strip(BLANKS)]
-        if len(lines) > 1 and message_of(lines[0], now).json is not None:
-            return [packet for line in lines for packet in self.decode(where, line, now, False)]
-        return self._malformed(where, f"bad JSON: {quoted(payload[:100].decode(errors='replace'))}")
+        if message.json is not None or self.source_of(message):
+            return self._decode_all([(topic, message)])
+        if not is_json(payload):
+            return self._csv(topic, payload)
+        lines = payload.strip(BLANKS).splitlines()
+        one_a_line = message_of(lines[0], now).json is not None
+        return self.decode_lines(
+            [(topic, line) for line in (lines if one_a_line else [payload])], now
+        )
+
+    def decode_lines(self, lines: Iterable[tuple[str, bytes]], now: float) -> list[Packet]:
+        """Messages, each with where it is."""
+        return self._decode_all(
+            (where, message_of(line, now)) for where, line in lines if line.strip(BLANKS)
+        )
+
+    def _decode_all(self, messages: Iterable[tuple[str, Message]]) -> list[Packet]:
+        """offpath's own rows are converted together, which is much quicker than one by one."""
+        packets: list[Packet] = []
+        rows: list[tuple[Any, str]] = []
+        for where, message in messages:
+            if len(message.payload) > LARGEST_MESSAGE:
+                self.refuse(where)
+            elif source := self.source_of(message):
+                packets += self._own_rows(rows)
+                packets += self._from_source(where, source, partial(source.decode, message))
+                rows = []
+            elif message.json is None:
+                self._malformed(
+                    where, f"bad JSON: {quoted(message.payload[:99].decode(errors='replace'))}"
+                )
+            else:
+                rows += zip(
+                    message.json if isinstance(message.json, list) else [message.json],
+                    repeat(where),
+                )
+        return [*packets, *self._own_rows(rows)]
 
     def source_of(self, message: Message) -> Source | None:
         """None for offpath's own rows, and for what no source knows."""
@@ -116,14 +139,15 @@ class Decoder:
         limit = f"{LARGEST_MESSAGE >> 20} MiB"
         self.troubles.report("oversized", f"{where}: a message over {limit} was refused.")
 
-    def taken(self, reader: _core.PointReader, where: str, numbered: bool = False) -> list[Packet]:
-        """What a reader has gathered. If `numbered`, its problems are told with their lines."""
+    def taken(self, reader: _core.PointReader, where: Callable[[int], str]) -> list[Points]:
+        """What a reader has gathered. `where` words the row or the line of a problem."""
         tables, problems, _ = reader.take()
-        for line, problem in problems:
-            self._malformed(f"{where}, line {line}" if numbered else where, problem)
-        self.troubles.count("untracked", reader.untracked)
-        reader.untracked = 0
-        return [Packet(Points(**columns)) for columns in tables]
+        for place, problem in problems:
+            self._malformed(where(place), problem)
+        if untracked := reader.untracked:
+            self.troubles.count("untracked", untracked)
+            reader.untracked = 0
+        return [Points(*columns) for columns in tables]
 
     def _chosen_source(self) -> Source | None:
         name = self.origin.settings.format
@@ -163,24 +187,28 @@ class Decoder:
         if layout.problem:
             raise InputError(layout.problem)
         self._reader.read(layout.core, layout.cells(rows), False)
-        parts = [packet.points for packet in self.taken(self._reader, where) if packet.points]
+        parts = self.taken(self._reader, lambda row: where)
         return Points.join(parts) if len(parts) > 1 else next(iter(parts), None)
 
-    def _own_rows(self, where: str, values: list[Any]) -> Iterator[Packet]:
+    def _own_rows(self, rows: list[tuple[Any, str]]) -> Iterator[Packet]:
         """A row with `"end": true` ends its track, and needs no time or place."""
-        for (keys, ends), alike in groupby(values, _shape):
-            if keys is None:
-                self._malformed(where, "this is no row, and no message that offpath knows")
-                continue
-            records = flattened(list(alike))
+        for (keys, ends), alike in groupby(rows, _shape):
+            values, places = zip(*alike, strict=True)
+            records = flattened(list(values)) if keys else [{}] * len(values)
             layout = self._layout(tuple(records[0]))
             if not layout.problem:
-                columns = {key: [row.get(key) for row in records] for key in layout.names.values()}
-                yield Packet(self._read(where, Rows(records[0] | columns)))
+                cells = [[row.get(key) for row in records] for key in layout.names.values()]
+                self._reader.read(layout.core, cells, False)
+                yield from map(Packet, self.taken(self._reader, places.__getitem__))
             if ends and "track_id" in layout.found:
-                yield from (_ending(record, layout) for record in records)
+                for record, where in zip(records, places, strict=True):
+                    try:
+                        yield _ending(record, layout)
+                    except ValueError as error:
+                        self._malformed(where, str(error))
             elif layout.problem:
-                self._malformed(where, layout.problem, len(records))
+                problem = layout.problem if keys else "this is no row, and no vendor's message"
+                self._malformed(places[0], problem, len(records))
 
     def _csv(self, topic: str, payload: bytes) -> list[Packet]:
         if (reader := self._csv_readers.get(topic)) is None:
@@ -189,19 +217,19 @@ class Decoder:
             if len(self._csv_readers) < MOST_TOPICS:
                 self._csv_readers[topic] = reader
         reader.feed(payload + b"\n")
-        return self.taken(reader, topic)
+        return list(map(Packet, self.taken(reader, lambda line: topic)))
 
-    def _malformed(self, where: str, problem: str, count: int = 1) -> list[Packet]:
+    def _malformed(self, where: str, problem: str, count: int = 1) -> None:
         self.troubles.report("malformed", f"{where}: {problem.rstrip('.')}.", count)
-        return []
 
 
-def _shape(value: Any) -> tuple[tuple[str, ...] | None, bool]:
-    return (tuple(value), value.get("end") is True) if isinstance(value, dict) else (None, False)
+def _shape(row: tuple[Any, str]) -> tuple[tuple[str, ...], bool]:
+    """Its keys, and whether it ends its track."""
+    value = row[0]
+    return (tuple(value), value.get("end") is True) if isinstance(value, dict) else ((), False)
 
 
 def _ending(record: Record, layout: Layout) -> Packet:
-    track, camera = _core.names(
-        [record[layout.found["track_id"]], record.get(layout.found.get("camera", ""))]
-    )
+    cells = record[layout.found["track_id"]], record.get(layout.found.get("camera", ""))
+    track, camera = _core.names(cells)
     return Packet(None, camera, [track])

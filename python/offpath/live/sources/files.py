@@ -8,7 +8,6 @@ import numpy as np
 
 from offpath import _core
 from offpath.arrays import Coded
-from offpath.io.grouping import BATCH_ROWS
 from offpath.io.input_file import InputFile
 from offpath.io.origin import Origin, quoted
 from offpath.io.points import Points
@@ -19,6 +18,7 @@ from offpath.live.sources.pipe import ByteStream
 from offpath.live.troubles import Troubles, Unforgiving
 
 ROWS_AT_ONCE = 20_000
+MOST_HELD = 300_000  # rows; a longer file is read twice
 
 
 def captured(
@@ -68,9 +68,9 @@ class InTimeOrder:
             self.cameras.update(points.cameras.texts if points.cameras else [""])
             self.classes.update(points.classes.texts if points.classes else [""])
             parts.append(points)
-            if alone and rows > BATCH_ROWS:
+            if alone and rows > MOST_HELD:
                 parts.clear()
-        if alone and rows > BATCH_ROWS:
+        if alone and rows > MOST_HELD:
             self._again = table if ordered else None
             parts = [] if ordered else list(table)
         self._held.append((table, parts))

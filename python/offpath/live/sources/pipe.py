@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterator
 from functools import partial
+from itertools import count
 
 from offpath import _core
 from offpath.errors import InputError
@@ -45,7 +46,8 @@ class ByteStream:
                 self._csv.finish()
         except InputError as error:
             raise InputError(f"{self._name}: {error}") from None
-        return self._decoder.taken(self._csv, self._name, numbered=True)
+        taken = self._decoder.taken(self._csv, lambda line: f"{self._name}, line {line}")
+        return list(map(Packet, taken))
 
     def _lines(self, data: bytes, now: float) -> list[Packet]:
         *lines, self._rest = (self._rest + data).split(b"\n")
@@ -53,13 +55,9 @@ class ByteStream:
             self._skipping, lines[0] = False, b""
         if lines and isinstance(self._decoder.chosen, LineReader):  # which is quicker on many
             lines = [b"\n".join(lines)]
-        packets = []
-        for line in lines:
-            self._line += 1
-            if line.strip(BLANKS):
-                packets += self._decoder.decode(
-                    f"{self._name}, line {self._line}", line, now, False
-                )
+        places = (f"{self._name}, line {number}" for number in count(self._line + 1))
+        packets = self._decoder.decode_lines(zip(places, lines, strict=False), now)
+        self._line += len(lines)
         if len(self._rest) > LARGEST_MESSAGE:
             if not self._skipping:
                 self._decoder.refuse(f"{self._name}, line {self._line + 1}")
