@@ -30,7 +30,8 @@ TEST(the_steady_state_allocates_nothing) {
 }
 
 TEST(a_steady_stream_of_rows_allocates_nothing) {
-  offpath::CsvWatch watch(offpath::load_model("default.offpath", offpath::Plugins()), {});
+  const auto model = offpath::load_model("default.offpath", offpath::Plugins());
+  offpath::CsvWatch watch(model, offpath::WatchOptions(*model));
   const std::string file = contents("rows.csv");
   const std::string_view rows = std::string_view(file).substr(file.find('\n') + 1);
   watch.feed(file.substr(0, file.size() - rows.size()));
