@@ -151,7 +151,7 @@ offpath_status offpath_monitor_counters(const offpath_monitor* monitor,
   return guarded([&] {
     offpath_counters& result = emptied(counters, "counters");
     const Counters c = given(monitor, "monitor")->monitor.counters();
-    result = {c.points, c.alerts,  c.faults,      c.live,     c.tracks,
-              c.late,   c.refused, c.passed_over, c.untracked};
+    result = {c.points, c.alerts,  c.faults,      c.live,      c.tracks,
+              c.late,   c.refused, c.passed_over, c.untracked, c.artefacts};
   });
 }

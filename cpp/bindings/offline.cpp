@@ -91,7 +91,8 @@ py::array_t<int64_t> of_each(const std::vector<Piece>& pieces, Get&& get) {
   return out;
 }
 
-// A row for each track, whether anything was said of it, and how many points were dropped.
+// A row for each track, whether anything was said of it, and how many points were late or
+// artefacts.
 py::tuple score(const Model& model, const py::object& tracks, double rate, size_t jobs) {
   const OfflineRun run =
       play(model, tracks, {.false_alarm_rate = rate, .jobs = jobs, .classes = classes_of(tracks)});
@@ -116,7 +117,12 @@ py::tuple score(const Model& model, const py::object& tracks, double rate, size_
   };
   py::array_t<bool> reported(pieces.size());
   std::ranges::transform(pieces, reported.mutable_data(), [](auto own) { return !own.empty(); });
-  return py::make_tuple(columns_of(model, pieces.size(), summary_at), reported, run.late);
+  return py::make_tuple(columns_of(model, pieces.size(), summary_at), reported, run.late,
+                        run.artefacts);
+}
+
+uint64_t artefacts(const Model& model, const py::object& tracks, size_t jobs) {
+  return play(model, tracks, {.jobs = jobs}).artefacts;
 }
 
 py::tuple peaks(const Model& model, const py::object& tracks, size_t jobs) {
@@ -170,6 +176,7 @@ void bind_offline(py::module_& module) {
   module.def("score", score);
   module.def("sweep", sweep_tracks);
   module.def("vote", vote_tracks);
+  module.def("artefacts", artefacts);
   module.def("peaks", peaks);
   module.def("trace", trace);
   module.def("explain", explain);

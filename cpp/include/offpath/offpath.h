@@ -160,6 +160,7 @@ typedef struct offpath_counters {
   uint64_t refused;      /* points of new tracks while the monitor was full */
   uint64_t passed_over;  /* points of classes that are not watched */
   uint64_t untracked;    /* boxes that belong to no track */
+  uint64_t artefacts;    /* points that were found to be the tracker's faults */
 } offpath_counters;
 
 typedef struct offpath_monitor offpath_monitor;

@@ -15,6 +15,8 @@ bool finite(const Evidence& evidence) { return std::isfinite(evidence.value); }
 bool finite(const Cleaned& point) { return std::abs(point.x) + std::abs(point.y) < 1e6f; }
 bool finite(float probability) { return std::isfinite(probability); }
 
+bool is_reported(const Track& track) { return !track.closed && (!track.muted || track.alerts > 0); }
+
 }  // namespace
 
 Context context_of(const Row& row, int32_t learned_class, Surroundings around) {
@@ -117,7 +119,8 @@ void Engine::push(std::span<const Observation> points) {
 // False if the point is dropped.
 bool Engine::admit(const Observation& point) {
   Track& track = *point.track;
-  const Sample sample = {point.t, model_.frame.to_scene(point.position), point.context};
+  const Sample sample = {point.t, model_.frame.to_scene(point.position), point.context,
+                         point.position};
   const bool spreads = model_.engine.spread_repeated_times;
   bool waits = false;
   if (!track.started) {
@@ -143,8 +146,8 @@ bool Engine::admit(const Observation& point) {
   track.context = point.context;
   track.dormant |= track.muted && track.points == kUndecidedPoints && track.alerts == 0;
   if (track.dormant) return true;
-  arrived_.push_back(
-      {&track, point.t, (point.t - track.origin_t) / model_.frame.tick, sample.point, Fate::kKeep});
+  const double age = (point.t - track.origin_t) / model_.frame.tick;
+  arrived_.push_back({&track, point.t, age, sample.point, {point.t, point.position}});
   return true;
 }
 
@@ -154,7 +157,7 @@ void Engine::release_waiting(Track& track, double next_t) {
   for (const Sample& sample : samples) {
     const double age = (sample.t - track.origin_t) / model_.frame.tick;
     track.context = sample.context;
-    pending_.assign(1, {&track, sample.t, age, sample.point, Fate::kKeep});
+    pending_.assign(1, {&track, sample.t, age, sample.point, {sample.t, sample.position}});
     if (age > track.kept_age) take_pending();
   }
   pending_.clear();
@@ -162,12 +165,17 @@ void Engine::release_waiting(Track& track, double next_t) {
 }
 
 void Engine::take_pending() {
+  deferred_.clear();
   while (!pending_.empty()) {
-    deferred_.clear();
     for (size_t step = 0; step < model_.preprocessors.size(); ++step) clean(step);
     start_new_tracks();
     tick_until_caught_up();
-    pending_.assign(deferred_.begin(), deferred_.end());
+    // Of one track's deferred points, the one that has come through more steps is the earlier.
+    size_t furthest = 0;
+    for (const Pending& p : deferred_) furthest = std::max(furthest, p.step);
+    const auto is_next = [furthest](const Pending& p) { return p.step == furthest; };
+    std::ranges::copy_if(deferred_, std::back_inserter(pending_), is_next);
+    std::erase_if(deferred_, is_next);
   }
 }
 
@@ -182,22 +190,31 @@ void Engine::clean(size_t step) {
     staged_.push_back(p.track);
     ticks_.push_back({p.point.x, p.point.y, p.point.x - from.x, p.point.y - from.y, dt, dt,
                       float(p.age), track.points});
-    cleaned_.push_back({p.point.x, p.point.y, Fate::kKeep});
+    const double time = (p.sighting.t - track.start_t) / model_.frame.tick;
+    cleaned_.push_back({p.point.x, p.point.y, Fate::kKeep, 0, time});
   }
   call(seated, 1, cleaned_.data(), 1,
        [&](const Batch& batch, Cleaned* out) { seated.component->apply(batch, out); });
 
   const Cleaned* result = cleaned_.data();
   size_t kept = 0;
+  splitting_.clear();
   for (Pending p : pending_) {
     if (p.step <= step) {
-      const auto [x, y, fate] = *result++;
+      const auto [x, y, fate, found, time] = *result++;
+      artefacts += found;
+      if (fate != Fate::kKeep && !(p.track->unkept_t > p.track->last_kept.t))
+        p.track->unkept_t = p.sighting.t;
+      if (fate == Fate::kSplit) {
+        splitting_.push_back(p);
+        continue;
+      }
       Held& held = p.track->held;
-      if (fate == Fate::kHold) held = {p.age, {x, y}, &seated};
+      if (fate == Fate::kHold) held = {p.age, {x, y}, &seated, p.sighting};
       if ((fate == Fate::kDrop || fate == Fate::kHold) && p.track->points) continue;
       if (fate == Fate::kRecall && held.by == &seated) {
-        deferred_.push_back({p.track, p.t, p.age, p.point, p.fate, step});
-        p = {p.track, p.t, held.age, held.point, Fate::kKeep};
+        deferred_.push_back({p.track, p.t, p.age, p.point, p.sighting, p.fate, step});
+        p = {p.track, p.t, held.age, held.point, held.sighting};
         held = {};
       } else {
         p.point = {x, y};
@@ -207,6 +224,31 @@ void Engine::clean(size_t step) {
     pending_[kept++] = p;
   }
   pending_.resize(kept);
+  for (const Pending& p : splitting_) split(p);
+}
+
+// Ends a track's piece at its last kept point, and presents this one again as the next's first.
+void Engine::split(Pending point) {
+  Track& track = *point.track;
+  const Track whole = track;
+  track.end_t = whole.last_kept.t;
+  track.position = whole.last_kept.position;
+  track.context = whole.kept_context;
+  if (is_reported(track)) {
+    tell_ends({&point.track, 1});
+  } else {
+    listener_.on_withdrawn(track);
+  }
+  pool_.clear(track);
+  track.started = true;
+  track.start_t = std::min(whole.unkept_t, whole.end_t);
+  track.end_t = whole.end_t;
+  track.position = whole.position;
+  track.object_class = whole.object_class;
+  track.muted = whole.muted;
+  track.context = whole.context;
+  std::erase_if(deferred_, [&](const Pending& p) { return p.track == &track; });
+  deferred_.push_back({&track, point.t, 0, point.point, point.sighting});
 }
 
 void Engine::stage(Track& track, double age, Point point) {
@@ -269,6 +311,8 @@ void Engine::tick_until_caught_up() {
       }
       track.kept = p.point;
       track.kept_age = p.age;
+      track.last_kept = p.sighting;
+      if (model_.needs_context) track.kept_context = track.context;
     }
     pending_.resize(waiting);
     run(Phase::kAdvance);
@@ -309,21 +353,25 @@ void Engine::finish(std::span<Track* const> tracks) {
   ending_.clear();
   for (Track* track : tracks) {
     if (track->spreader->waiting()) release_waiting(*track, kNone);
-    if (!track->closed && (!track->muted || track->alerts > 0)) {
+    if (is_reported(*track)) {
       ending_.push_back(track);
     } else {
       track->started = false;
       listener_.on_withdrawn(*track);
     }
   }
-  if (ending_.empty()) return;
+  tell_ends(ending_);
+}
+
+void Engine::tell_ends(std::span<Track* const> tracks) {
+  if (tracks.empty()) return;
   staged_.clear(), ticks_.clear();
-  for (Track* track : ending_) stage(*track, track->kept_age, track->kept);
+  for (Track* track : tracks) stage(*track, track->kept_age, track->kept);
   run(Phase::kEnd);
-  const Status last = status(ending_, true);
-  for (size_t i = 0; i < ending_.size(); ++i) {
-    ending_[i]->started = false;
-    listener_.on_end(*ending_[i], last.summaries[i]);
+  const Status last = status(tracks, true);
+  for (size_t i = 0; i < tracks.size(); ++i) {
+    tracks[i]->started = false;
+    listener_.on_end(*tracks[i], last.summaries[i]);
   }
 }
 

@@ -47,6 +47,7 @@ class Engine {
 
   bool every_point = false;  // makes a tick of each point, for preprocessors to learn from
   uint64_t late = 0;         // points dropped as repeats, or as older than their track's last
+  uint64_t artefacts = 0;    // points that preprocessors found to be the tracker's faults
 
   // A longer gap ends a track, and its next point starts it anew.
   double timeout() const { return timeout_; }
@@ -73,7 +74,8 @@ class Engine {
     Track* track;
     double t, age;
     Point point;
-    Fate fate;
+    Sighting sighting;
+    Fate fate = Fate::kKeep;
     size_t step = 0;  // the first preprocessor that it has yet to pass
     double stride = 1;
   };
@@ -82,10 +84,12 @@ class Engine {
   void release_waiting(Track& track, double next_t);
   void take_pending();
   void clean(size_t step);
+  void split(Pending point);
   void start_new_tracks();
   void tick_until_caught_up();
   void stage(Track& track, double age, Point point);
   void run(Phase phase);
+  void tell_ends(std::span<Track* const> tracks);
   Summary outline(Track& track, bool ended) const;
 
   template <class Out, class Call>
@@ -100,7 +104,7 @@ class Engine {
   double timeout_;
 
   // Scratch space, which stops growing once the largest batch has been seen.
-  std::vector<Pending> arrived_, pending_, deferred_;
+  std::vector<Pending> arrived_, pending_, deferred_, splitting_;
   std::vector<Track*> stale_, staged_, ending_, copies_;
   std::vector<Tick> ticks_, healthy_ticks_;
   std::vector<Context> contexts_;

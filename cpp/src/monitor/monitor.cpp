@@ -68,6 +68,7 @@ void Monitor::set_false_alarm_rate(double rate) {
 Counters Monitor::counters() const {
   Counters counters = counters_;
   counters.late = engine_.late;
+  counters.artefacts = engine_.artefacts;
   return counters;
 }
 

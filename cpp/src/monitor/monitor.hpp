@@ -25,14 +25,15 @@ struct Counters {
   uint64_t refused = 0;      // rows of new tracks while the monitor was full
   uint64_t passed_over = 0;  // rows of classes that are not watched
   uint64_t untracked = 0;    // boxes that belong to no track
+  uint64_t artefacts = 0;    // rows that were found to be the tracker's faults
 };
 
 inline constexpr std::pair<const char*, uint64_t Counters::*> kCounters[] = {
-    {"points", &Counters::points},      {"tracks", &Counters::tracks},
-    {"live", &Counters::live},          {"alerts", &Counters::alerts},
-    {"faults", &Counters::faults},      {"late", &Counters::late},
-    {"refused", &Counters::refused},    {"passed_over", &Counters::passed_over},
-    {"untracked", &Counters::untracked}};
+    {"points", &Counters::points},       {"tracks", &Counters::tracks},
+    {"live", &Counters::live},           {"alerts", &Counters::alerts},
+    {"faults", &Counters::faults},       {"late", &Counters::late},
+    {"refused", &Counters::refused},     {"passed_over", &Counters::passed_over},
+    {"untracked", &Counters::untracked}, {"artefacts", &Counters::artefacts}};
 
 class Monitor final : private Listener {
  public:

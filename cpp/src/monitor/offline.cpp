@@ -64,6 +64,7 @@ class Player final : Listener {
   }
 
   uint64_t late() const { return engine_.late; }
+  uint64_t artefacts() const { return engine_.artefacts; }
 
  private:
   struct Open {
@@ -178,6 +179,7 @@ OfflineRun run_offline(const Model& model, const TrackTable& table, const Offlin
     done = std::vector<Piece>();
   }
   for (const auto& player : players) run.late += player ? player->late() : 0;
+  for (const auto& player : players) run.artefacts += player ? player->artefacts() : 0;
   return run;
 }
 

@@ -49,7 +49,7 @@ struct Piece {
 struct OfflineRun {
   std::unique_ptr<ClassBook> classes;  // which the summaries point into
   std::vector<Piece> pieces;           // in order of track, and then of time
-  uint64_t late = 0;                   // see Engine
+  uint64_t late = 0, artefacts = 0;    // see Engine
 };
 
 // A failing plugin stops it.

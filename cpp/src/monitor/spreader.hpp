@@ -17,6 +17,7 @@ struct Sample {
   double t;
   Point point;
   offpath_context context;
+  Position position;  // in the input's coordinates
 };
 
 // One track's. Its memory is kept from track to track.

@@ -24,11 +24,18 @@ struct Peak {
   Cause cause;
 };
 
+// A point in the input's terms.
+struct Sighting {
+  double t = 0;
+  Position position = {};
+};
+
 // A point that a preprocessor put aside.
 struct Held {
   double age = 0;
   Point point = {};
   const Seat* by = nullptr;
+  Sighting sighting = {};
 };
 
 struct Track {
@@ -53,6 +60,10 @@ struct Track {
   Point first = {}, kept = {}, ticked = {};
   Point heading = {};
   Held held = {};
+  // Where its piece ends and the next begins, should the id turn out to have changed its object.
+  Sighting last_kept = {};
+  Context kept_context = kBlankContext;
+  double unkept_t = kNone;  // of the first point since then
   float reach_squared = 0;
 
   double judged_at = 0;  // the false-alarm rate that its peaks were last held against

@@ -37,7 +37,10 @@ class Despike final : public Preprocessor {
 
   void apply(const Batch& batch, Cleaned* out) const override {
     each_track<State>(batch, [&](State& state, const Tick& point, size_t i) {
-      if (point.index > 0) out[i].fate = judge(state, point);
+      if (point.index == 0) return;
+      const bool held = state.held > 0;
+      out[i].fate = judge(state, point);
+      out[i].artefacts = held && out[i].fate != Fate::kRecall;
     });
   }
 

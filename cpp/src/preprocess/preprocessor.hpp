@@ -10,11 +10,14 @@ enum class Fate : int32_t {
   kRestart,  // keep it, and forget the track's earlier points: they were the faulty ones
   kHold,     // put it aside, where it is lost unless the next point recalls it
   kRecall,   // keep the point put aside after all, and then present this one again
+  kSplit,    // the id has passed to another object: end the piece, and start one with this point
 };
 
 struct Cleaned {
   float x, y;
   Fate fate;
+  uint32_t artefacts = 0;  // how many points this one has shown to be the tracker's faults
+  double time = 0;  // given: in ticks, on a clock that neither a restart nor a long life blurs
 };
 
 // Cleans a track's points before they become ticks. Each arrives as a Tick whose step and dt run

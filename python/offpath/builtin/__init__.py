@@ -13,6 +13,7 @@ def register_components(register: Register) -> None:
     from offpath.detectors.rarity import Directness, Dwell, Pace
     from offpath.preprocess.despike import Despike
     from offpath.preprocess.kalman import Kalman
+    from offpath.preprocess.mend import Mend
     from offpath.scenes.gmm_regions import GmmRegions
     from offpath.selectors.criteria import Aic, Bic
     from offpath.selectors.discriminative import Exhaustive, ModifiedBic
@@ -20,6 +21,7 @@ def register_components(register: Register) -> None:
 
     register(Despike)
     register(Kalman)
+    register(Mend)
     register(GmmRegions)
     register(Markov)
     register(Aic)

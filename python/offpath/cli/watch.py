@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 TABLES = ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xml", ".parquet", ".gz"
 MISHAPS = (
     *("malformed", "oversized", "overrun", "late", "refused", "faults"),
-    *("unrecorded", "undelivered"),
+    *("artefacts", "unrecorded", "undelivered"),
 )
 
 

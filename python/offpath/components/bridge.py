@@ -25,7 +25,7 @@ from offpath.plugins.blame import failure
 EVIDENCE = np.dtype(
     [("value", "f4"), ("finding", "u2"), ("rule", "?"), ("figures", "f4", MOST_FIGURES)], align=True
 )
-CLEANED = np.dtype([("xy", "f4", 2), ("keep", "i4")])
+CLEANED = np.dtype([("xy", "f4", 2), ("keep", "i4"), ("artefacts", "u4"), ("time", "f8")])
 TICK_WITH_CONTEXT = np.dtype(
     TICK.descr + [field for field in CONTEXT.descr if field[0]], align=True
 )

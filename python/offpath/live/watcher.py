@@ -18,7 +18,10 @@ from offpath.live.troubles import Troubles, log
 from offpath.model import Model
 from offpath.results import Event
 
-SCENE_COUNTERS = "points", "tracks", "live", "alerts", "faults", "late", "refused", "recorded"
+SCENE_COUNTERS = (
+    *("points", "tracks", "live", "alerts", "recorded"),
+    *("faults", "late", "refused", "artefacts"),
+)
 TROUBLES = (
     *("malformed", "oversized", "overrun", "unrecorded", "untracked"),
     *("undelivered", "sink_failures", "bad_models"),

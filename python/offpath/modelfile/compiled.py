@@ -21,6 +21,7 @@ from offpath.results import Results
 from offpath.tracks import Tracks, read_batches
 
 POINTS_AT_ONCE = 4_000_000  # between updates of the progress bar, and chances to interrupt
+NOTABLE_ARTEFACTS = 0.05  # of the points
 
 
 class CompiledModel:
@@ -87,12 +88,13 @@ class CompiledModel:
         rate, threads = rate_or_zero(false_alarm_rate), thread_count(jobs)
         marks = np.arange(0, len(tracks.t) + POINTS_AT_ONCE, POINTS_AT_ONCE)[1:-1]
         cuts = np.unique(np.searchsorted(tracks.offsets[:-1], marks)).tolist()
-        parts, dropped = [], 0
+        parts, dropped, artefacts = [], 0, 0
         with progress_bar(progress and bool(cuts)) as advance:
             for first, last in zip([0, *cuts], [*cuts, len(tracks)], strict=True):
                 advance("Scoring", first / max(len(tracks), 1))
                 part = tracks[first:last] if cuts else tracks
-                columns, reported, late = _core.score(self.core, part, rate, threads)
+                columns, reported, late, faulty = _core.score(self.core, part, rate, threads)
+                artefacts += faulty
                 results, dropped = Results({"track_id": part.ids, **columns}), dropped + late
                 parts.append(results if reported.all() else results[reported | part.is_watched()])
         if dropped:
@@ -100,7 +102,13 @@ class CompiledModel:
             if not self.sections.engine.spread_repeated_times:
                 note += " If times are rounded, fit the model again: it will then use every row."
             warnings.warn(note, OffpathWarning, stacklevel=2)
+        if note := artefacts_note(artefacts, len(tracks.t)):
+            warnings.warn(note, OffpathWarning, stacklevel=2)
         return Results.join(parts)
+
+    def artefacts(self, tracks: Tracks, jobs: int | None = None) -> int:
+        """How many of the tracks' points are the tracker's faults, as a monitor counts them."""
+        return _core.artefacts(self.core, self._as_tracks(tracks), thread_count(jobs))
 
     def trace(self, tracks: Tracks, jobs: int | None = None) -> Trace:
         """The evidence of every detector at every tick."""
@@ -121,6 +129,16 @@ class CompiledModel:
         if self.needs_context:
             tracks = tracks.swept(self.frame.timeout)
         return tracks if outvoted else tracks.of_classes(tracks.settings.object_class)
+
+
+def artefacts_note(artefacts: int, points: int) -> str | None:
+    """What to tell the user, if they are a notable share."""
+    if artefacts <= NOTABLE_ARTEFACTS * points:
+        return None
+    return (
+        f"{artefacts:,} of {points:,} points ({artefacts / points:.0%}) are the tracker's "
+        "artefacts, such as jumps, stalls and frozen boxes, and were not judged. Check the tracker."
+    )
 
 
 def thread_count(jobs: int | None) -> int:

@@ -6,6 +6,7 @@ from pydantic import PositiveFloat
 from offpath.components.base import Learned
 from offpath.components.preprocessor import Preprocessor
 from offpath.components.training import Training
+from offpath.preprocess.moving import moving
 
 LEAST_JUMP = 0.002  # of the scene, for tracks with no noise at all
 TUNING = {  # cpp/src/preprocess/despike.cpp tells how a point is held and judged
@@ -32,12 +33,13 @@ class Despike(Preprocessor):
         points, step = data.paths.ticks, data.frame.step / data.frame.tick
         velocity = points["step"] / np.maximum(points["dt"], 1e-9)[:, None]
         misses = np.hypot(*np.diff(velocity, axis=0).T) * np.minimum(points["dt"][1:], step)
-        misses = misses[points["index"][1:] > 1]
+        under_way = moving(data)
+        misses = misses[(under_way & (points["index"] > 1))[1:]]
         usual = float(np.quantile(np.append(misses, 0), 0.95))
         return {
             "jump": max(self.tolerance * usual, LEAST_JUMP),
             "hiccup": max(self.calm_tolerance * usual, LEAST_JUMP),
-            "speed": float(np.quantile(np.hypot(*velocity.T), 0.99)) + 1e-9,
+            "speed": float(np.quantile(np.hypot(*velocity[under_way].T), 0.99)) + 1e-9,
             "step": step,
             "tuning": dict(TUNING),
         }

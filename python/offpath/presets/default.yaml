@@ -1,7 +1,7 @@
 # The best that offpath can do, with the same settings for every scene.
 clock: {ticks_per_track: 24}
 preprocess:
-  despike: {}
+  mend: {}
 scene: {use: gmm_regions, selector: {use: bic, patience: 3}}
 transitions: {use: markov, order: 2}
 detectors:
