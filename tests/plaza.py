@@ -28,7 +28,7 @@ USUAL = {
 UNUSUAL = {
     "waiting in the open": ("loitering", [WEST, OPEN, EAST], {1: (25, 40)}, 1.4),
     "running": ("too_fast", [WEST, EAST], {}, 3.8),
-    "creeping": ("loitering", [NORTH, (27, 20), SOUTH], {}, 0.45),
+    "creeping": ("too_slow", [NORTH, (27, 20), SOUTH], {}, 0.45),
     "against the flow": ("wrong_way", [EAST, WEST], {}, 1.4),
     "across the lawn": ("off_route", [(2, 2), (22, 12), (58, 3)], {}, 1.4),
     "going back": ("turning_back", [NORTH, (27, 14), (28, 40)], {}, 1.4),

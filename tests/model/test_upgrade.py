@@ -28,6 +28,11 @@ FAR_OFF = {  # for thresholds that no track comes near
     "engine/most_catch_up": 1,
     "engine/slack": 0.3,
     "engine/hysteresis_limit": 0.1,
+    "places/farthest": 0.01,
+    "detectors/learned/gait/stop_share": 0.5,
+    "detectors/learned/gait/steady_share": 0.75,
+    "detectors/learned/gait/contrast": 100,
+    "pace/learned/tuning/rest": 0.3,
     "flow/learned/tuning/against_share": 1,
     "flow/learned/tuning/strange": 100,
     "exemplars/learned/tuning/strange": 1000,
@@ -117,6 +122,10 @@ def supplied_constants():
 CONSTANTS = supplied_constants()
 
 
+# These choose between two wordings of one kind, which a fingerprint does not hold.
+WORDINGS = {"flow/learned/tuning/joined": 100, "dwell/learned/tuning/stillness": 1000}
+
+
 def changed(name, change):
     data = (FORMAT_1 / "default.offpath").read_bytes()
     document = unpack(data, _core.ModelFile(data))
@@ -135,6 +144,11 @@ def test_format_1_gives_the_same_bits_before_and_after_it_is_saved_again(name):
     assert fingerprint(offpath.Model.from_bytes(saved)) == FINGERPRINTS[name]
 
 
+def test_format_1_gives_the_same_reasons():
+    said = json.dumps(reasons(offpath.load(FORMAT_1 / "default.offpath")))
+    assert hashlib.sha256(said.encode()).hexdigest().startswith("60b5c983ff026327")
+
+
 def test_feedback_on_format_1_moves_nothing_but_the_threshold(tmp_path):
     given = [FORMAT_1 / "default.offpath", FORMAT_1 / "verdicts.csv", "-o", tmp_path / "moved"]
     assert main(["feedback", *map(str, given)]) == 0
@@ -149,7 +163,19 @@ def test_format_1_asks_for_nothing_that_it_did_not_have():
     assert {entry["context"] for entry in entries} == {False}
 
 
-@pytest.mark.parametrize("name", CONSTANTS)
+def reasons(model):
+    return [
+        alone.score(rough_tracks(), 1, false_alarm_rate=0.9)["reason"].tolist()
+        for alone in each_detector_alone(model)
+    ]
+
+
+@pytest.mark.parametrize("name", WORDINGS)
+def test_a_stored_constant_chooses_the_words(name):
+    assert reasons(changed(name, lambda _: WORDINGS[name])) != reasons(changed(name, float))
+
+
+@pytest.mark.parametrize("name", [name for name in CONSTANTS if name not in WORDINGS])
 def test_a_stored_constant_is_the_one_that_runs(name):
     def another(value):
         return FAR_OFF.get(name, value - 1 if isinstance(value, int) else value * 0.7)

@@ -104,5 +104,7 @@ def test_a_loiterers_reason_says_how_long_they_stood(lobby_model, lobby_morning)
     results = lobby_model.score(loiterers)
     walking = 16  # seconds that their errand takes without its stop
     for row in results.rows():
-        stood = float(re.match(r"stood (?:almost )?still for (\d+) s", row["reason"])[1])
+        stood = float(
+            re.match(r"(?:stood still|stayed within \S+ m) for (\d+) s", row["reason"])[1]
+        )
         assert stood == pytest.approx(row["end_t"] - row["start_t"] - walking, abs=8)

@@ -18,6 +18,21 @@ def strides(xy, gait):
     return found
 
 
+def halted(xy, begin, end):
+    top = norm(np.diff(xy[begin : end + 1], axis=0), axis=1).max()
+    return norm(xy[end] - xy[begin]) / (end - begin) < top / 2
+
+
+def overdue(xy, gait, begin, usual):
+    """The ticks at which the stride from `begin` is overdue, each with the best speed left."""
+    for now in range(begin + 1, len(xy)):
+        if norm(xy[now] - xy[begin]) > gait.stride:
+            return
+        best = gait.stride / (now - begin)
+        if norm(xy[now] - xy[now - 1]) / 2 <= best < usual / 2:
+            yield now, best
+
+
 def faded(amounts, gait, journeys):
     """At each tick, the sum of the amounts so far, each faded by its age."""
     age = np.subtract.outer(np.arange(len(amounts)), np.arange(len(amounts)))
@@ -32,12 +47,17 @@ def jolt(xy, gait):
     velocity = np.diff(xy, axis=0)
     speeds = norm(velocity, axis=1)
     scale = (speeds[1:] + speeds[:-1]) / 2 + 0.3 * gait.speed
-    return faded(np.r_[0, 0, norm(np.diff(velocity, axis=0), axis=1) / scale], gait, 0.15)
+    changes = norm(np.diff(velocity, axis=0), axis=1) / scale * (speeds[:-1] >= 0.3 * gait.speed)
+    shown = faded(np.r_[0, 0, changes], gait, 0.15)
+    for now in 2 + np.flatnonzero(speeds[1:] < np.maximum(0.3 * gait.speed, 0.75 * speeds[:-1])):
+        shown[now] = shown[now - 1] * np.exp(-gait.speed / gait.journey / 0.15)
+    return shown
 
 
 def stay(xy, gait):
     """For paths that never make more than 16 strides in one spot."""
     begins, radius, found = [0] + [end for _, end in strides(xy, gait)], 1.5 * gait.stride, [0]
+    stayed, place = 0, xy[1]
     for now in range(1, len(xy)):
         marks = np.array([begin for begin in begins if begin <= now])
         apart = norm(xy[marks] - xy[now], axis=1)
@@ -45,7 +65,11 @@ def stay(xy, gait):
         if len(outside := np.flatnonzero(apart > radius)):
             pair = [outside[-1] + 1, outside[-1]]
             entered = np.interp(radius, apart[pair], marks[pair])
-        found.append(min(found[-1] + 1, now - entered))
+        stayed, away = min(stayed + 1, now - entered), xy[now] - place
+        leaves = (xy[now] - xy[now - 1]) @ away * stayed > 2 * radius * norm(away)
+        found.append(min(found[-1], stayed) if leaves else stayed)
+        if not leaves:
+            place = place + min(2 / (stayed + 1), 1) * away
     return np.array(found)
 
 
@@ -92,8 +116,13 @@ def flow(xy, gait, learned):
         surprises = -np.log(np.array([belief, shares]) @ density.sum(1)) - learned["usual_surprise"]
         haste = (np.log(length / (end - begin)) - usual) * sharpness
         fresh = 1 - np.exp(-min(length / gait.journey, 0.25) / np.array([0.3, 0.3, 0.1]))
+        fresh[2] *= not halted(xy, begin, end)
         means += fresh * (np.r_[surprises, haste] - means)
         evidence[end:] = np.maximum([*means, -means[2]], 0)
+        for now, best in overdue(xy, gait, end, np.exp(usual)):
+            change = (np.log(best) - usual) * sharpness - means[2]
+            delay = -means[2] - (1 - np.exp(-gait.stride / gait.journey / 0.1)) * change
+            evidence[now, 3] = max(evidence[now, 3], delay)
         belief = belief * np.sqrt(density.sum(1))
         belief = 0.99 * belief / belief.sum() + 0.01 * shares
     return evidence
@@ -104,14 +133,26 @@ def exemplars(xy, gait, learned):
     middles = (xy[begins] + xy[ends]) / 2 / gait.journey
     lengths = norm(xy[ends] - xy[begins], axis=1)
     along = (np.cumsum(lengths) - lengths / 2) / gait.journey
-    evidence, mean = np.zeros(len(xy)), 0
+    evidence, mean, usual = np.zeros(len(xy)), 0, 0
+
+    def compare(points, speed):
+        """The evidence after this window, and the speed of the nearest exemplar."""
+        window = np.r_[
+            points[0], 0.15 * np.log(speed / gait.speed), -np.diff(points, axis=0).ravel()
+        ]
+        apart = cdist([window], learned["windows"][:, : len(window)])[0]
+        strangeness = apart.min() / learned["spacing"][apart.argmin(), len(points) - 2]
+        known = gait.speed * np.exp(learned["windows"][apart.argmin(), 2] / 0.15)
+        return mean + 0.4 * (strangeness - mean), known
+
     for i, end in enumerate(ends):
         back = along[i] - np.array([0, 0.12, 0.3, 0.6, 0.9])
         points = np.column_stack([np.interp(back[back >= along[0]], along, m) for m in middles.T])
-        if len(points) > 1:
-            pace = 0.15 * np.log(lengths[i] / (end - begins[i]) / gait.speed)
-            window = np.r_[points[0], pace, -np.diff(points, axis=0).ravel()]
-            apart = cdist([window], learned["windows"][:, : len(window)])[0]
-            mean += 0.4 * (apart.min() / learned["spacing"][apart.argmin(), len(points) - 2] - mean)
-            evidence[end:] = mean
+        if len(points) > 1 and not halted(xy, begins[i], end):
+            weighed = points
+            mean, usual = compare(points, lengths[i] / (end - begins[i]))
+        evidence[end:], searched = mean, 0
+        for now, best in overdue(xy, gait, end, usual):
+            if now - end >= 1.1 * searched - 1e-6:
+                evidence[now:], searched = max(mean, compare(weighed, best)[0]), now - end
     return evidence

@@ -20,7 +20,7 @@ bool Trail::advance(const Tick& tick, const Gait& gait, const Tuning& tuning, Wi
   marks.push({stride.x * scale, stride.y * scale, (previous + stride.length) / 2 * scale});
 
   float x = marks.back(0).x, y = marks.back(0).y;
-  window = {{x, y, tuning.speed_weight * exact_log(stride.speed() / gait.speed)}, 0};
+  window = {{x, y, tuning.coordinate_of(stride.speed(), gait)}, 0};
   float passed = 0, begin = 0, ux = 0, uy = 0;
   unsigned back = 0;
   for (int span = 0; span < Window::kSpans; ++span) {
@@ -46,7 +46,24 @@ bool Trail::advance(const Tick& tick, const Gait& gait, const Tuning& tuning, Wi
 
 namespace {
 
-enum Finding : uint16_t { kUnfamiliar, kWrongWay, kTurnedBack, kTooFast, kTooSlow };
+enum Finding : uint16_t {
+  kUnfamiliar,
+  kWrongWay,
+  kTurnedBack,
+  kTooFast,
+  kTooSlow,
+  kTookLong,
+  kTookLittle,
+  kSlowish,
+  kFastish,
+  kUncommon,
+  kHeldUp
+};
+constexpr PaceFindings kHaste = {true, kTooFast, kTookLittle, kFastish};
+constexpr PaceFindings kDelay = {false, kTooSlow, kTookLong, kSlowish};
+
+// A wait is looked up again once it has grown by this factor, so a parked target costs little.
+constexpr float kSearchAgain = 1.1f;
 
 struct Tuning {
   explicit Tuning(const Part& part)
@@ -60,6 +77,9 @@ struct Tuning {
 struct State {
   Trail trail;
   Evidence evidence;  // kept between strides: a pause does not end an incident
+  Window window;      // the last that was weighed
+  float usual;        // the speed of the exemplar nearest to it
+  Evidence wait;      // from the stride in progress, if that is overdue
 };
 
 class Exemplars final : public Detector {
@@ -76,8 +96,12 @@ class Exemplars final : public Detector {
 
   void advance(const Batch& batch, Evidence* out) const override {
     each_track<State>(batch, [&](State& state, const Tick& tick, size_t i) {
-      if (Window window; state.trail.advance(tick, gait_, trail_, window)) weigh(state, window);
-      out[i] = state.evidence;
+      const Walker& walker = state.trail.walker;
+      Window window;
+      if (state.trail.advance(tick, gait_, trail_, window) && !walker.halted) weigh(state, window);
+      if (walker.waited == 0) state.wait = {};
+      if (walker.overdue(state.usual, gait_)) weigh_wait(state);
+      out[i] = state.wait.value > state.evidence.value ? state.wait : state.evidence;
     });
   }
 
@@ -91,10 +115,36 @@ class Exemplars final : public Detector {
   void weigh(State& state, const Window& window) const {
     const Neighbour nearest = nearest_to(window);
     if (nearest.id < 0) return;
+    const float strangeness = strangeness_of(window, nearest);
+    state.evidence.value = value_after(state, strangeness);
+    state.window = window;
+    state.usual = gait_.speed * exact_exp(speed_coordinate(nearest) / trail_.speed_weight);
+    explain(state, nearest, strangeness);
+  }
+
+  // A stride that is overdue counts as if it ended now, so that a stop tells while it lasts.
+  void weigh_wait(State& state) const {
+    const Walker& walker = state.trail.walker;
+    if (walker.waited < kSearchAgain * state.wait.figures[0]) return;
+    Window window = state.window;
+    window.values[Window::kSpeed] = trail_.coordinate_of(walker.best_speed(gait_), gait_);
+    const Neighbour nearest = nearest_to(window);
+    if (nearest.id < 0) return;
+    state.wait.value = value_after(state, strangeness_of(window, nearest));
+    find_wait(state.wait, kTookLong, kHeldUp, walker, state.usual, gait_);
+  }
+
+  float strangeness_of(const Window& window, Neighbour nearest) const {
     const float spacing = spacing_[nearest.id * Window::kSpans + window.spans - 1];
-    const float strangeness = std::sqrt(nearest.squared) / greater(spacing, 1e-6f);
-    state.evidence.value += tuning_.fresh * (strangeness - state.evidence.value);
-    explain(state.trail.walker, window, nearest, strangeness, state.evidence);
+    return std::sqrt(nearest.squared) / greater(spacing, 1e-6f);
+  }
+
+  float value_after(const State& state, float strangeness) const {
+    return state.evidence.value + tuning_.fresh * (strangeness - state.evidence.value);
+  }
+
+  float speed_coordinate(Neighbour exemplar) const {
+    return windows_[exemplar.id * Window::kDimensions + Window::kSpeed];
   }
 
   Neighbour nearest_to(const Window& window) const {
@@ -114,22 +164,20 @@ class Exemplars final : public Detector {
     return nearest_to(window).squared < ahead / tuning_.backwards_ratio;
   }
 
-  void explain(const Walker& walker, const Window& window, Neighbour nearest, float strangeness,
-               Evidence& evidence) const {
+  void explain(State& state, Neighbour nearest, float strangeness) const {
+    const Walker& walker = state.trail.walker;
+    const Window& window = state.window;
+    Evidence& evidence = state.evidence;
     const float length = trail_.span_ends[window.spans - 1] * gait_.journey;
-    const float known = windows_[nearest.id * Window::kDimensions + Window::kSpeed];
-    const float faster = window.values[Window::kSpeed] - known;
+    const float faster = window.values[Window::kSpeed] - speed_coordinate(nearest);
     if (walker.turned_back()) {
       find(evidence, kTurnedBack, walker.since_turn);
     } else if (faster * faster > nearest.squared * tuning_.speed_share) {
-      const float speed = walker.last.speed();
-      const float usual = gait_.speed * exact_exp(known / trail_.speed_weight);
-      if (faster > 0) return find(evidence, kTooFast, speed, usual);
-      find_slow(evidence, kTooSlow, speed, usual, walker.last.duration);
+      find_pace(evidence, faster > 0 ? kHaste : kDelay, walker, state.usual, gait_);
     } else if (strangeness > tuning_.strange && runs_backwards(window)) {
       find(evidence, kWrongWay, trail_.span_ends[0] * gait_.journey);
     } else {
-      find(evidence, kUnfamiliar, length, strangeness);
+      find(evidence, gait_.exceeds(strangeness, 1) ? kUnfamiliar : kUncommon, length, strangeness);
     }
   }
 

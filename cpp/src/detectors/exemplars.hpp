@@ -22,6 +22,9 @@ struct Window {
 struct Trail {
   struct Tuning {
     explicit Tuning(const Part& part);
+    float coordinate_of(float speed, const Gait& gait) const {
+      return speed_weight * exact_log(speed / gait.speed);
+    }
     float span_ends[Window::kSpans];  // journeys back
     float speed_weight;
   };

@@ -8,7 +8,21 @@ namespace offpath {
 namespace {
 
 enum Channel { kRoute, kField, kFast, kSlow, kChannels };
-enum Finding : uint16_t { kLeftRoute, kNoRoute, kWrongWay, kTurnedBack, kTooFast, kTooSlow };
+enum Finding : uint16_t {
+  kLeftRoute,
+  kNoRoute,
+  kWrongWay,
+  kTurnedBack,
+  kTooFast,
+  kTooSlow,
+  kTookLong,
+  kTookLittle,
+  kSlowish,
+  kFastish,
+  kHeldUp
+};
+constexpr PaceFindings kHaste = {true, kTooFast, kTookLittle, kFastish};
+constexpr PaceFindings kDelay = {false, kTooSlow, kTookLong, kSlowish};
 
 struct Tuning {
   explicit Tuning(const Part& part)
@@ -18,8 +32,10 @@ struct Tuning {
         switching(part.single("switching", 0, 1)),
         strange(part.single("strange", 0, 1e3)),
         familiar(part.single("familiar", 0, 1e3)),
-        against_share(part.single("against_share", 0, 1)) {}
-  float path_memory, speed_memory, longest_stride, switching, strange, familiar, against_share;
+        against_share(part.single("against_share", 0, 1)),
+        joined(part.single("joined", 0, 1e3)) {}
+  float path_memory, speed_memory, longest_stride, switching, strange, familiar, against_share,
+      joined;
 };
 
 // A probability for each route follows it in memory.
@@ -27,8 +43,11 @@ struct alignas(64) State {
   Walker walker;
   float route, field;     // fading means of surprise beyond the usual, in nats
   float haste;            // of the log speed's distance from the usual, in standard deviations
-  float speed, usual;     // at the last stride
+  RouteFit fit;           // of the last stride
+  float usual;            // the speed there
+  float followed;         // how far it has gone along routes
   float astray, against;  // how far it has gone on strange strides, and on those against the flow
+  Evidence fast, slow;    // the words for the last stride that had a speed
 
   float* belief() { return reinterpret_cast<float*>(this + 1); }
 };
@@ -52,6 +71,8 @@ class Flow final : public Detector {
   void start(const Batch& batch, Evidence*) const override {
     each_track<State>(batch, [&](State& state, const Tick&, size_t) {
       std::copy_n(routes_.shares, count(), state.belief());
+      find(state.fast, kTooFast);
+      find(state.slow, kTooSlow);
     });
   }
 
@@ -68,20 +89,21 @@ class Flow final : public Detector {
   void weigh(State& state) const {
     const Stride& stride = state.walker.last;
     const float ahead[] = {stride.x, stride.y, stride.ux, stride.uy};
-    const RouteFit fit = follow_routes(routes_, ahead, tuning_.switching, state.belief());
+    const RouteFit& fit = state.fit =
+        follow_routes(routes_, ahead, tuning_.switching, state.belief());
+    state.usual = exact_exp(fit.log_speed);
     const float route = -exact_log(fit.on_route) - usual_;
     const float field = -exact_log(fit.anywhere) - usual_;
-    const float haste = (exact_log(stride.speed()) - fit.log_speed) * fit.sharpness;
 
     const float length = lesser(stride.length, tuning_.longest_stride * gait_.journey);
     const float fresh = 1 - gait_.kept_over(length, tuning_.path_memory);
     state.route += fresh * (route - state.route);
     state.field += fresh * (field - state.field);
-    state.haste += (1 - gait_.kept_over(length, tuning_.speed_memory)) * (haste - state.haste);
-    state.speed = stride.speed(), state.usual = exact_exp(fit.log_speed);
+    if (!state.walker.halted) weigh_speed(state, length);
 
     if (greater(route, field) < tuning_.strange) {
       state.astray = state.against = 0;
+      state.followed += stride.length;
       return;
     }
     const float behind[] = {stride.x, stride.y, -stride.ux, -stride.uy};
@@ -91,17 +113,41 @@ class Flow final : public Detector {
       state.against += stride.length;
   }
 
+  // What `haste` becomes with a stride of this speed and length.
+  float haste_after(const State& state, float speed, float length) const {
+    const float haste = (exact_log(speed) - state.fit.log_speed) * state.fit.sharpness;
+    return state.haste +
+           (1 - gait_.kept_over(length, tuning_.speed_memory)) * (haste - state.haste);
+  }
+
+  void weigh_speed(State& state, float length) const {
+    state.haste = haste_after(state, state.walker.last.speed(), length);
+    find_pace(state.fast, kHaste, state.walker, state.usual, gait_);
+    find_pace(state.slow, kDelay, state.walker, state.usual, gait_);
+  }
+
+  // A stride that is overdue counts as if it ended now, so that a stop tells while it lasts.
+  void weigh_wait(const State& state, Evidence& slow) const {
+    if (!state.walker.overdue(state.usual, gait_)) return;
+    const float delay = -haste_after(state, state.walker.best_speed(gait_), gait_.stride);
+    if (delay <= slow.value) return;
+    slow.value = delay;
+    find_wait(slow, kTookLong, kHeldUp, state.walker, state.usual, gait_);
+  }
+
   void report(const State& state, Evidence* out) const {
+    out[kFast] = state.fast;
+    out[kSlow] = state.slow;
     out[kRoute].value = greater(state.route, 0.0f);
     out[kField].value = greater(state.field, 0.0f);
     out[kFast].value = greater(state.haste, 0.0f);
     out[kSlow].value = greater(-state.haste, 0.0f);
+    weigh_wait(state, out[kSlow]);
 
     const float astray = greater(state.astray, state.walker.last.length);
-    find(out[kRoute], kLeftRoute, astray);
+    const bool joined = state.followed >= tuning_.joined * gait_.journey;
+    find(out[kRoute], joined ? kLeftRoute : kNoRoute, astray);
     find(out[kField], kNoRoute, astray);
-    find(out[kFast], kTooFast, state.speed, state.usual);
-    find_slow(out[kSlow], kTooSlow, state.speed, state.usual, state.walker.last.duration);
     for (const Channel channel : {kRoute, kField}) {
       if (state.walker.turned_back()) {
         find(out[channel], kTurnedBack, state.walker.since_turn);

@@ -5,6 +5,8 @@
 // standing still makes no strides at all.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "detectors/detector.hpp"
@@ -24,6 +26,7 @@ struct Gait {
   float stride;   // the least length of a stride
   float long_gap, long_way;
   float reversal, bearing_memory;
+  float stop_share, steady_share, contrast;
 
   static Gait read(const Part& learned) {
     const Part gait = learned.child("gait");
@@ -33,8 +36,16 @@ struct Gait {
             .long_gap = gait.single("long_gap", 1, 1e6),
             .long_way = gait.single("long_way", 0, 1e3),
             .reversal = gait.single("reversal", -1, 1),
-            .bearing_memory = read_memory(gait, "bearing_memory")};
+            .bearing_memory = read_memory(gait, "bearing_memory"),
+            .stop_share = gait.single("stop_share", 0, 1),
+            .steady_share = gait.single("steady_share", 0, 1),
+            .contrast = gait.single("contrast", 0, 1e3)};
   }
+
+  // Whether one speed is so far under another that a stop or a start lies between them.
+  bool far_slower(float slow, float fast) const { return slow < stop_share * fast; }
+  // Whether a reason may hold one figure against another.
+  bool exceeds(float more, float less) const { return more >= contrast * less; }
 
   // What is left of a memory that lasts `journeys`, after going this far or waiting this long.
   float kept_over(float distance, float journeys) const {
@@ -70,41 +81,6 @@ struct Sight {
   }
 };
 
-// Cuts one track into strides. All zeros is the state at its first point.
-struct Walker {
-  Stride last;  // its length is 0 until there has been one, and again after an occlusion
-  Sight sight;
-  bool occluded;
-  float dx, dy, waited;        // since the last stride ended
-  float bearing_x, bearing_y;  // the displacement over about the last `bearing_memory`
-  float since_turn;            // how far it has gone since it turned back; 0 if it has not lately
-
-  // Whether this tick completed a stride, which is then `last`.
-  bool advance(const Tick& tick, const Gait& gait) {
-    occluded = sight.occluded(tick, gait);
-    if (occluded) {
-      last.length = dx = dy = waited = 0;
-      return false;
-    }
-    dx += tick.dx, dy += tick.dy, waited += tick.dt;
-    const float length = norm(dx, dy);
-    if (length <= gait.stride || waited <= 0) return false;
-    last = {tick.x - dx / 2, tick.y - dy / 2, dx / length, dy / length, length, waited};
-
-    const float reach = norm(bearing_x, bearing_y);
-    const bool reversed =
-        reach > gait.stride && last.ux * bearing_x + last.uy * bearing_y < gait.reversal * reach;
-    if (reversed || since_turn > 0) since_turn += length;
-    if (!reversed && since_turn > gait.journey) since_turn = 0;
-    const float kept = gait.kept_over(length, gait.bearing_memory);
-    bearing_x = bearing_x * kept + dx, bearing_y = bearing_y * kept + dy;
-    dx = dy = waited = 0;
-    return true;
-  }
-
-  bool turned_back() const { return since_turn > 0; }
-};
-
 // The newest N of a series.
 template <class T, unsigned N>
 struct Recent {
@@ -119,17 +95,110 @@ struct Recent {
   const T& back(unsigned steps) const { return items[(next + N - 1 - steps) % N]; }
 };
 
-inline void find(Evidence& evidence, uint16_t finding, float a = 0, float b = 0, float c = 0) {
+// The speeds of the last three ticks. A leap between two points may be spread over two ticks, and
+// only the third tells it from a speed that was kept up.
+struct Speeds {
+  Recent<float, 3> ticks;
+
+  void advance(const Tick& tick) { ticks.push(tick.dt > 0 ? norm(tick.dx, tick.dy) / tick.dt : 0); }
+  float now() const { return ticks.back(0); }
+
+  // Whether the track has really moved at this speed, which may be a mean.
+  bool kept_to(float speed, const Gait& gait) const {
+    float low = ticks.size > 1 ? speed : 0;
+    float high = speed;
+    for (unsigned i = 0; i < ticks.size; ++i) {
+      low = lesser(low, ticks.back(i));
+      high = greater(high, ticks.back(i));
+    }
+    return low >= gait.steady_share * high;
+  }
+};
+
+// Cuts one track into strides. All zeros is the state at its first point.
+struct Walker {
+  Stride last;  // its length is 0 until there has been one, and again after an occlusion
+  Sight sight;
+  Speeds speeds;
+  bool occluded;
+  bool halted;                 // whether `last` held a stop, so that its speed means nothing
+  float top_speed;             // since the last stride ended
+  float dx, dy, waited;        // since the last stride ended
+  float bearing_x, bearing_y;  // the displacement over about the last `bearing_memory`
+  float since_turn;            // how far it has gone since it turned back; 0 if it has not lately
+
+  // Whether this tick completed a stride, which is then `last`.
+  bool advance(const Tick& tick, const Gait& gait) {
+    occluded = sight.occluded(tick, gait);
+    speeds.advance(tick);
+    if (occluded) {
+      last.length = dx = dy = waited = top_speed = 0;
+      return false;
+    }
+    dx += tick.dx, dy += tick.dy, waited += tick.dt;
+    top_speed = greater(top_speed, speeds.now());
+    const float length = norm(dx, dy);
+    if (length <= gait.stride || waited <= 0) return false;
+    last = {tick.x - dx / 2, tick.y - dy / 2, dx / length, dy / length, length, waited};
+    halted = gait.far_slower(last.speed(), top_speed);
+
+    const float reach = norm(bearing_x, bearing_y);
+    const bool reversed =
+        reach > gait.stride && last.ux * bearing_x + last.uy * bearing_y < gait.reversal * reach;
+    if (reversed || since_turn > 0) since_turn += length;
+    if (!reversed && since_turn > gait.journey) since_turn = 0;
+    const float kept = gait.kept_over(length, gait.bearing_memory);
+    bearing_x = bearing_x * kept + dx, bearing_y = bearing_y * kept + dy;
+    dx = dy = waited = top_speed = 0;
+    return true;
+  }
+
+  // The mean speed that the stride in progress would have if it ended now.
+  float best_speed(const Gait& gait) const { return gait.stride / waited; }
+
+  // Whether that is far under the usual speed, and the track is not moving off.
+  bool overdue(float usual, const Gait& gait) const {
+    return last.length > 0 && waited > 0 && gait.far_slower(best_speed(gait), usual) &&
+           !gait.far_slower(best_speed(gait), speeds.now());
+  }
+
+  bool turned_back() const { return since_turn > 0; }
+};
+
+inline void find(Evidence& evidence, uint16_t finding, float a = 0, float b = 0, float c = 0,
+                 float d = 0) {
   evidence.finding = finding;
-  evidence.figures[0] = a, evidence.figures[1] = b, evidence.figures[2] = c;
+  std::ranges::copy(std::array{a, b, c, d}, evidence.figures);
 }
 
-// Words a slow stride by its speed or, as the finding after `slowed`, by its time if it all but
-// stopped.
-inline void find_slow(Evidence& evidence, uint16_t slowed, float speed, float usual,
-                      float duration) {
-  if (8 * speed >= usual) return find(evidence, slowed, speed, usual);
-  find(evidence, slowed + 1, duration, duration * speed / usual);
+// A detector's three ways to say that a stride was fast, or that it was slow.
+struct PaceFindings {
+  bool fast;
+  uint16_t by_speed;  // its speed, and the usual one
+  uint16_t by_time;   // its duration, the usual one, and its length
+  uint16_t alone;     // the same, where the usual one is too near to be quoted
+};
+
+// Words the last stride by its speed if the track kept to that, and else by its time.
+inline void find_pace(Evidence& evidence, const PaceFindings& findings, const Walker& walker,
+                      float usual, const Gait& gait) {
+  const Stride& stride = walker.last;
+  const float speed = stride.speed();
+  const bool clear = findings.fast ? gait.exceeds(speed, usual) : gait.exceeds(usual, speed);
+  const bool crawls = !findings.fast && 8 * speed < usual;
+  if (clear && !crawls && walker.speeds.kept_to(speed, gait))
+    return find(evidence, findings.by_speed, speed, usual);
+  find(evidence, clear ? findings.by_time : findings.alone, stride.duration,
+       stride.duration * speed / usual, stride.length);
+}
+
+// Words an overdue stride, by its time: as creeping if it has been made at an even pace.
+inline void find_wait(Evidence& evidence, uint16_t crept, uint16_t stayed, const Walker& walker,
+                      float usual, const Gait& gait) {
+  const float gained = norm(walker.dx, walker.dy);
+  const bool creeps = gained > gait.steady_share * walker.top_speed * walker.waited;
+  const float length = creeps ? gained : gait.stride;
+  find(evidence, creeps ? crept : stayed, walker.waited, length / usual, length);
 }
 
 }  // namespace offpath

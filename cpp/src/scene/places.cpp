@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "simd/math.hpp"
+
 namespace offpath {
 
 Places::Places(const Part& part)
@@ -9,7 +11,8 @@ Places::Places(const Part& part)
       names_(part.texts("names")),
       phrases_(part.texts("phrases")),
       within_sigmas_(part.single("within_sigmas", 0, 1e3)),
-      least_reach_(part.single("least_reach", 0, 1e3)) {
+      least_reach_(part.single("least_reach", 0, 1e3)),
+      farthest_(part.single("farthest", 0, 1e6)) {
   for (const Part& zone : part.children("zones"))
     zones_.push_back(zone.floats("polygon", {kAny, 2}));
   part.require(phrases_.size() == names_.size() && zones_.size() <= names_.size(),
@@ -26,8 +29,10 @@ int Places::place_at(Point p, Role role) const {
     if (contains(zones_[zone], p)) return int(zone);
   }
   const int region = regions_.likeliest(p, role);
-  const bool within =
-      region >= 0 && regions_[region].sigmas_squared(p) <= within_sigmas_ * within_sigmas_;
+  if (region < 0) return -1;
+  const Point centre = regions_[region].mean;
+  const bool within = regions_[region].sigmas_squared(p) <= within_sigmas_ * within_sigmas_ &&
+                      norm(p.x - centre.x, p.y - centre.y) <= farthest_;
   return within ? place_of_region_[region] : -1;
 }
 
@@ -40,9 +45,15 @@ int Places::likeliest_exit(Point first, Point last, Point heading) const {
   for (size_t exit = 0; exit < exits_.size(); ++exit, here += 3) {
     const float odds = here[0] + (here[1] * heading.x + here[2] * heading.y) / length +
                        (entry < 0 ? 0 : exit_given_entry_[entry * exits_.size() + exit]);
-    if (best < 0 || odds > highest) best = place_of_region_[exits_[exit]], highest = odds;
+    if (best < 0 || odds > highest) {
+      best = exits_[exit];
+      highest = odds;
+    }
   }
-  return best;
+  if (best < 0) return -1;
+  // A region that is broad both ways gathers tracks that are lost anywhere: nobody heads for it.
+  const float breadth = 2 * std::sqrt(regions_[best].xx * regions_[best].yy);
+  return breadth <= farthest_ ? place_of_region_[best] : -1;
 }
 
 Journey Places::journey(Point first, Point last, Point heading, float reach, bool ended) const {

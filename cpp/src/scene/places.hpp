@@ -30,7 +30,7 @@ class Places {
 
   Regions regions_;
   std::vector<std::string> names_, phrases_;  // the zones' come first
-  float within_sigmas_, least_reach_;
+  float within_sigmas_, least_reach_, farthest_;
   std::vector<Array<float>> zones_;
   Array<int32_t> place_of_region_, exits_;
   Array<float> exit_given_entry_;  // log odds, by entry region and exit

@@ -43,9 +43,21 @@ class Exemplars(Detector):
         Finding("wrong_way", "went {0:distance} the opposite way to similar paths"),
         Finding("turning_back", "turned back and went {0:distance}, unlike any known path"),
         Finding("too_fast", "moved at {0:speed} where the most similar path had {1:speed}"),
-        Finding("loitering", "slowed to {0:speed} where the most similar path had {1:speed}"),
+        Finding("too_slow", "moved at only {0:speed} where the most similar path had {1:speed}"),
         Finding(
-            "loitering", "stood almost still for {0:duration} where others pass in {1:duration}"
+            "too_slow",
+            "took {0:duration} to go {2:distance} where a similar path took {1:duration}",
+        ),
+        Finding(
+            "too_fast",
+            "took only {0:duration} to go {2:distance} where a similar path took {1:duration}",
+        ),
+        Finding("too_slow", "took {0:duration} to go {2:distance}"),
+        Finding("too_fast", "took only {0:duration} to go {2:distance}"),
+        Finding("off_route", "its last {0:distance} lay on a path that few take"),
+        Finding(
+            "loitering",
+            "stayed within {2:distance} for {0:duration} where a similar path took {1:duration}",
         ),
     )
 

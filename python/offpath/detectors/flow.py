@@ -37,6 +37,7 @@ TUNING: Learned = {
     "strange": 2.0,  # nats beyond the usual, from which a stride is explained
     "familiar": 4.0,  # nats: a stride that would be under this, if reversed, is against the flow
     "against_share": 0.5,  # of the way gone astray, from which it is called the wrong way
+    "joined": 0.1,  # journeys along routes, before which a track has none to leave
 }
 
 
@@ -50,11 +51,18 @@ class Flow(Detector):
         Finding("off_route", "left the route that it was on for {0:distance}"),
         Finding("off_route", "went {0:distance} along none of the usual routes"),
         Finding("wrong_way", "went {0:distance} against the usual flow"),
-        Finding("turning_back", "turned back from its route and went {0:distance}"),
+        Finding("turning_back", "turned back and went {0:distance}"),
         Finding("too_fast", "moved at {0:speed} where {1:speed} is usual on its route"),
-        Finding("loitering", "slowed to {0:speed} where {1:speed} is usual on its route"),
+        Finding("too_slow", "moved at only {0:speed} where {1:speed} is usual on its route"),
+        Finding("too_slow", "took {0:duration} to go {2:distance} where {1:duration} is usual"),
         Finding(
-            "loitering", "stood almost still for {0:duration} where others pass in {1:duration}"
+            "too_fast", "took only {0:duration} to go {2:distance} where {1:duration} is usual"
+        ),
+        Finding("too_slow", "took {0:duration} to go {2:distance}"),
+        Finding("too_fast", "took only {0:duration} to go {2:distance}"),
+        Finding(
+            "loitering",
+            "stayed within {2:distance} for {0:duration} where others pass in {1:duration}",
         ),
     )
 

@@ -26,6 +26,13 @@ class Gait(NamedTuple):
     """The cosine of a turn that is clearly more than a corner."""
     bearing_memory: float = 0.5
     """The journeys over which the bearing is taken, from which a track may turn back."""
+    stop_share: float = 0.5
+    """A speed under this share of another is a stop beside it. A stride whose mean speed is that
+    far under its highest held a stop, and has no speed."""
+    steady_share: float = 0.75
+    """A reason quotes a speed only if the last ticks all had this share of their highest."""
+    contrast: float = 1.1
+    """A reason compares two figures only from this ratio, which survives rounding."""
 
     def tuned(self, tuning: Learned) -> Learned:
         """What a detector stores besides what it learns: this gait, and its own constants."""

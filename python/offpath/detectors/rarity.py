@@ -104,15 +104,25 @@ class Pace(RarityDetector):
     tuning: ClassVar[Learned] = {
         "jolt_memory": 0.15,  # journeys
         "crawl": 0.3,  # of the usual speed: keeps jitter at rest from counting
+        "rest": 0.3,  # of the usual speed: under this, a track is at rest
         "swerve_ratio": 3.0,  # a jolt is a swerve if more than one part in this many is sideways
     }
     channels = ("speed", "jolt")
     findings = (
         Finding("too_fast", "moved at {0:speed} where few go faster than {1:speed}"),
-        Finding("too_fast", "sped up abruptly from {0:speed} to {1:speed}"),
-        Finding("loitering", "slowed abruptly from {0:speed} to {1:speed} where few do"),
-        Finding("wandering", "swerved at {0:speed}, {1} times as sharply as is usual here"),
-        Finding("turning_back", "turned back abruptly at {0:speed}"),
+        Finding("wandering", "moved jerkily, {2:distance} off its pace within {3:duration}"),
+        Finding("wandering", "moved jerkily, {2:distance} off its pace within {3:duration}"),
+        Finding("wandering", "swerved, {2:distance} off its course within {3:duration}"),
+        Finding(
+            "turning_back", "turned back, and was {2:distance} off its course within {3:duration}"
+        ),
+        Finding(
+            "too_fast",
+            "covered {0:distance} in {1:duration} where few cover more than {2:distance}",
+        ),
+        Finding("too_fast", "covered {0:distance} in {1:duration}"),
+        Finding("sudden_stop", "braked from {0:speed} and got only {1:distance} in {2:duration}"),
+        Finding("too_fast", "sped up from {0:speed} and covered {1:distance} in {2:duration}"),
     )
 
 
@@ -124,6 +134,7 @@ class Dwell(RarityDetector):
     tuning: ClassVar[Learned] = {
         "stay_radius": 1.5,  # strides
         "recency": 2.0,  # with 1, a stay's place is its mean; with more, the later ticks count more
+        "stillness": 10.0,  # standing still is swaying by under one part in this many of a stride
     }
     findings = (
         Finding("loitering", "stood still for {0:duration} where few stay more than {1:duration}"),
@@ -131,6 +142,10 @@ class Dwell(RarityDetector):
             "loitering",
             "stayed within {2:distance} for {0:duration} where few stay more than {1:duration}",
         ),
+        Finding(
+            "too_slow", "crept {2:distance} in {0:duration} where few take more than {1:duration}"
+        ),
+        Finding("loitering", "stayed within {2:distance} for {0:duration}"),
     )
 
 
@@ -146,11 +161,20 @@ class Directness(RarityDetector):
     }
     channels = ("detour", "sway")
     findings = (
-        Finding("wandering", "went {0:distance} out of its way where few exceed {1:distance}"),
+        # Both measures fade, so each falls short of what the track has done.
+        Finding(
+            "wandering", "went at least {0:distance} out of its way where few exceed {1:distance}"
+        ),
         Finding(
             "turning_back",
-            "turned back, going {0:distance} out of its way where few exceed {1:distance}",
+            "turned back, at least {0:distance} out of its way where few exceed {1:distance}",
         ),
-        Finding("wandering", "wound through {0:degrees} of turns where few exceed {1:degrees}"),
-        Finding("turning_back", "turned back through {0:degrees} where few exceed {1:degrees}"),
+        Finding("wandering", "wound through at least {0:degrees} where few exceed {1:degrees}"),
+        Finding(
+            "turning_back",
+            "turned back, winding through at least {0:degrees} where few exceed {1:degrees}",
+        ),
+        Finding("wandering", "went at least {0:distance} out of its way"),
+        Finding("wandering", "wound through at least {0:degrees}"),
+        Finding("turning_back", "turned back and went {0:distance}"),
     )

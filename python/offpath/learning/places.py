@@ -16,6 +16,7 @@ from offpath.modelfile.sections import Outline, Places
 
 CELLS = 12
 WITHIN_SIGMAS = 3.5  # holds 99.8% of a region's points
+FARTHEST = 0.2  # of the scene: further from a region's centre, its name would mislead
 LEAST_REACH = 0.02  # of the scene: less is not going anywhere
 NOUNS = {Role.ENTRY: "entrance", Role.TURN: "corner", Role.EXIT: "exit", Role.STOP: "waiting area"}
 
@@ -45,6 +46,7 @@ def learn_places(
         zones=tuple(map(Outline, polygons)),
         place_of_region=place_of_region,
         within_sigmas=WITHIN_SIGMAS,
+        farthest=FARTHEST,
         least_reach=LEAST_REACH,
         exits=exits.astype(np.int32),
         exit_given_entry=exit_given_entry,

@@ -106,6 +106,7 @@ class Places:
     zones: tuple[Outline, ...]
     place_of_region: Ints
     within_sigmas: float
+    farthest: float
     least_reach: float
     exits: Ints
     exit_given_entry: Floats
