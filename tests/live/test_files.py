@@ -168,3 +168,20 @@ def test_rows_that_are_passed_over_are_counted(run, model_file):
     for option, name in (("--camera", "c"), ("--object-class", "cat")):
         done = run(model_file, path, "--camera", "a", option, name)
         assert (done.status, "there are no tracks of" in done.log) == (2, True)
+
+
+def test_a_spreadsheets_day_numbers_are_refused(run, model_file):
+    (path := model_file.with_name("rows.csv")).write_text(
+        csv_of((7, 46096.4 + n / 1e5, 1, 1) for n in range(3))
+    )
+    assert "day numbers" in run(model_file, path).log
+
+
+def test_two_classes_of_one_camera_never_share_an_event_id(run, model_file):
+    fleet = model_file.with_name("fleet.yaml")
+    fleet.write_text("cameras: {a: {model: lobby.offpath, classes: {car: , dog: }}}")
+    rows = [(7, n / 10, 15 + n, 1, "car" if n < 10 else "dog") for n in range(30)]
+    (path := model_file.with_name("rows.csv")).write_text(csv_of(rows, "id,t,x,y,class"))
+    done = run(fleet, path)
+    assert len({end["id"] for end in done.ends}) == 2
+    assert "no class" not in done.log

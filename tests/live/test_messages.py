@@ -192,3 +192,22 @@ def test_a_pipe_may_be_cut_anywhere_and_an_endless_line_is_refused():
     pieces = [b"\n", line[:9], line[9:], *endless, b"\n" + line[:-1], b""]
     assert len(rows(packet for piece in pieces for packet in stream.feed(piece, 0))) == 2
     assert messages.troubles.counts() == {"oversized": 1}
+
+
+def test_a_banner_before_json_costs_only_itself():
+    stream = ByteStream(decoder())
+    lots = b"Loading the detector\n", b'{"id": 1, "t": 1, "x": 2, "y": 3}\n'
+    assert len(rows(packet for lot in lots for packet in stream.feed(lot, 0))) == 1
+
+
+def test_a_box_with_no_id_key_among_others_is_untracked():
+    messages, box = decoder(), {"t": 1, "x1": 1, "y1": 2, "x2": 3, "y2": 4}
+    assert len(rows(said(messages, [{"id": 7, **box}, box]))) == 1
+    assert messages.troubles.counts() == {"untracked": 1}
+
+
+def test_one_camera_may_not_mix_dates_with_and_without_a_zone():
+    messages, row = decoder(), {"id": 7, "x": 1, "y": 2}
+    dates = [("a", "10:00:00"), ("a", "10:00:01+01:00"), ("b", "10:00:02+01:00")]
+    sent = [row | {"camera": camera, "t": f"2026-03-01T{time}"} for camera, time in dates]
+    assert [found[0] for found in rows(said(messages, sent))] == ["a", "b"]

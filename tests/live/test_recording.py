@@ -170,3 +170,12 @@ def test_a_recording_that_is_cut_anywhere_gives_its_whole_rows(watch, tmp_path):
         (tmp_path / "a.csv").write_bytes(whole[:size])
         tracks = offpath.read_tracks(tmp_path)
         assert tracks.xy.tolist() == [[12.5, 67.25]] * (2 + max(whole[:size].count(b"\n") - 1, 0))
+
+
+def test_a_track_that_loses_its_vote_is_not_recorded_as_the_class_it_began_with(run, tmp_path):
+    labels = ["car"] * 20 + ["dog"] * 60
+    (tmp_path / "in.csv").write_text(
+        csv_of([(7, t, t, 0, c) for t, c in enumerate(labels)], "id,t,x,y,class")
+    )
+    run("--record", tmp_path / "a.csv", tmp_path / "in.csv", "--object-class", "car")
+    assert list(offpath.read_tracks(tmp_path / "a.csv").attributes["object_class"]) == ["dog"]

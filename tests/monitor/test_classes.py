@@ -64,3 +64,8 @@ def test_flicker_changes_no_score_of_a_file(lobby_tracks, lobby_morning):
     labels = np.where(np.random.default_rng(0).random(len(t)) < 0.2, "dog", "person")
     flickering = model.score({"id": ids, "t": t, "x": x, "y": y, "class": labels})
     assert list(flickering["score"]) == list(model.score(lobby_morning)["score"])
+
+
+def test_spellings_of_one_class_vote_together(lobby_model, loiterer):
+    labels = ["Van", "van", " VAN ", "van", "car", "car", "car"]
+    assert follow(lobby_model, loiterer[0][:7], labels)[-1].object_class == "Van"

@@ -22,8 +22,8 @@ class Radar(offpath.Source):
     def decode(self, message):
         _, name, t, x, y = message.payload.decode().split()
         if t.startswith("-"):
-            return [Rows({}, camera="mast", ended=[name])]
-        return [Rows({"id": [name], "t": [t], "x": [x], "y": [y]}, camera="mast")]
+            return [Rows({}, camera=5, ended=[int(name)])]
+        return [Rows({"id": [name], "t": [t], "x": [x], "y": [y]}, camera=5)]
 
 
 LINES = [b"RADAR 7 0 15 1", b"RADAR short", b"RADAR 7 1 15 2", b"RADAR 7 -1 0 0", b"RADAR 7 2 15 3"]
@@ -74,13 +74,13 @@ def watch(lobby_model, tmp_path, monkeypatch, capfd):
 
 def test_a_plugin_carries_and_decodes_messages(watch, tmp_path):
     ends, log = watch("canned://anywhere", "--status", tmp_path / "status.json")
-    assert ends == [("mast", 0, 1), ("mast", 2, 2)]
+    assert ends == [("5", 0, 1), ("5", 2, 2)]
     assert "1 malformed" in log
 
 
 def test_a_source_can_be_named_for_a_capture(watch, tmp_path):
     (tmp_path / "capture").write_bytes(b"\n".join(LINES[:1] + LINES[2:]))
-    assert watch(tmp_path / "capture", "--format", "radar")[0] == [("mast", 0, 1), ("mast", 2, 2)]
+    assert watch(tmp_path / "capture", "--format", "radar")[0] == [("5", 0, 1), ("5", 2, 2)]
 
 
 def test_the_built_in_ones_come_through_the_same_hook():

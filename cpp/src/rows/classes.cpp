@@ -10,17 +10,26 @@ namespace {
 
 constexpr size_t kMostClasses = 10'000;  // further names count as no class
 
+std::string key_of(std::string_view name) {
+  while (name.starts_with(' ')) name.remove_prefix(1);
+  while (name.ends_with(' ')) name.remove_suffix(1);
+  return folded(name);
+}
+
 }  // namespace
 
 bool ClassFilter::watches(std::string_view name) const {
   if (classes.empty()) return true;
   if (name.empty()) return unclassed;
-  return std::ranges::find(classes, folded(name), folded) != classes.end();
+  return std::ranges::find(classes, key_of(name), key_of) != classes.end();
 }
 
 ClassBook::ClassBook(ClassFilter filter, std::vector<std::string> learned)
-    : learned_(std::move(learned)), names_(1), entries_{{true, OFFPATH_NO_CLASS}} {
-  std::ranges::transform(learned_, learned_.begin(), folded);
+    : learned_(std::move(learned)),
+      names_(1),
+      entries_{{true, OFFPATH_NO_CLASS, ""}},
+      by_key_{{"", 0}} {
+  std::ranges::transform(learned_, learned_.begin(), key_of);
   set_filter(std::move(filter));
 }
 
@@ -32,12 +41,17 @@ void ClassBook::set_filter(ClassFilter filter) {
 
 int32_t ClassBook::look_up(std::string_view name) {
   if (const auto known = codes_.find(name); known != codes_.end()) return known->second;
-  if (names_.size() > kMostClasses) return 0;
-  const auto found = std::ranges::find(learned_, folded(name));
-  const auto learned = int32_t(found - learned_.begin());
-  entries_.push_back(
-      {filter_.watches(name), found == learned_.end() ? OFFPATH_NEW_CLASS : learned});
-  return codes_[names_.emplace_back(name)] = int32_t(entries_.size() - 1);
+  if (codes_.size() > kMostClasses) return 0;
+  const std::string key = key_of(name);
+  const auto [known, is_new] = by_key_.try_emplace(key, int32_t(entries_.size()));
+  if (is_new) {
+    const auto found = std::ranges::find(learned_, key);
+    const auto learned = int32_t(found - learned_.begin());
+    entries_.push_back(
+        {filter_.watches(name), found == learned_.end() ? OFFPATH_NEW_CLASS : learned, key});
+    names_.emplace_back(name);
+  }
+  return codes_[spellings_.emplace_back(name)] = known->second;
 }
 
 void Ballot::count(int32_t code, const ClassBook& book) {
@@ -46,7 +60,7 @@ void Ballot::count(int32_t code, const ClassBook& book) {
   if (tallies_[at].code != code) tallies_[at] = {code, 0};
   if (tallies_[at].votes < UINT32_MAX) ++tallies_[at].votes;
   const auto leads = [&](Tally a, Tally b) {
-    return a.votes != b.votes ? a.votes > b.votes : book.name(a.code) < book.name(b.code);
+    return a.votes != b.votes ? a.votes > b.votes : book.key(a.code) < book.key(b.code);
   };
   for (; at > 0 && leads(tallies_[at], tallies_[at - 1]); --at)
     std::swap(tallies_[at], tallies_[at - 1]);

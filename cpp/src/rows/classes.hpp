@@ -24,7 +24,8 @@ struct ClassFilter {
   bool watches(std::string_view name) const;
 };
 
-// Numbers the names that rows give. 0 is no class.
+// Numbers the classes that rows give, whatever their case. 0 is no class. Each keeps its first
+// spelling.
 class ClassBook {
  public:
   // `learned` are a model's classes of object.
@@ -35,6 +36,7 @@ class ClassBook {
   void set_filter(ClassFilter filter);
 
   std::string_view name(int32_t code) const { return names_[code]; }  // lasts as long as the book
+  std::string_view key(int32_t code) const { return entries_[code].key; }
   bool watched(int32_t code) const { return entries_[code].watched; }
   int32_t learned(int32_t code) const { return entries_[code].learned; }  // as in offpath_context
 
@@ -42,15 +44,17 @@ class ClassBook {
   struct Entry {
     bool watched;
     int32_t learned;
+    std::string key;
   };
 
   int32_t look_up(std::string_view name);
 
   ClassFilter filter_;
   std::vector<std::string> learned_;
-  std::deque<std::string> names_;
+  std::deque<std::string> names_, spellings_;
   std::vector<Entry> entries_;
-  std::unordered_map<std::string_view, int32_t> codes_;
+  std::unordered_map<std::string, int32_t> by_key_;
+  std::unordered_map<std::string_view, int32_t> codes_;  // by spelling
 };
 
 // One track's vote. Only the six commonest classes are counted.

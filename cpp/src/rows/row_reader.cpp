@@ -153,6 +153,10 @@ bool RowReader::read_any_time(double& value) {
     return true;
   }
   if (settings.one_writer && !dated.value_or(true)) return complain(role, ", not a finite number");
+  if (!settings.one_writer && layout_->has(kCamera) && cell(kCamera).text != latest_camera_) {
+    latest_camera_ = cell(kCamera).text;
+    calendar.change_writer();
+  }
   const auto seconds = read_date(role, calendar);
   if (!seconds) return complain(role, calendar.problem);
   dated = true;

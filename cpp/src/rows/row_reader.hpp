@@ -62,6 +62,7 @@ class RowReader {
   Calendar clock_calendar_;
   std::array<std::string, kRoles> recoded_;
   std::string latest_date_;  // rows of one frame share it
+  std::string latest_camera_;
   double latest_time_ = 0;
 };
 

@@ -183,7 +183,7 @@ std::optional<double> Calendar::read(std::string_view text, std::optional<int64_
     return fail(kNoDate);
 
   const bool zoned = utc || sign;
-  if (one_writer_ && zone_.empty() && zoned_.value_or(zoned) != zoned)
+  if (zone_.empty() && zoned_.value_or(zoned) != zoned)
     return fail(", but only some times here have a time zone. Give --time-zone for the others");
   zoned_ = zoned;
   undated |= !day;

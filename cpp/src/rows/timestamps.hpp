@@ -25,6 +25,9 @@ class Calendar {
   // Microseconds since 1970 on a local clock.
   std::optional<double> from_local(int64_t local);
 
+  // The next dates are another camera's, which may or may not give offsets.
+  void change_writer() { zoned_.reset(); }
+
   std::string problem;   // after a failure: the rest of a sentence about the text
   std::string order;     // "dmy", "mdy", or "" until a date shows it
   bool open = false;     // whether a date has failed for want of the order

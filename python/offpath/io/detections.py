@@ -45,7 +45,12 @@ def unpack(detections: Any, wanted: Sequence[str], class_names: ClassNames | Non
     numbers = None if numbers is None else _array(numbers).astype(np.int64)
     class_names = class_names or getattr(detections, "names", None)
     if names is None and numbers is not None and class_names:
-        names = [class_names[number] for number in numbers.tolist()]
+        try:
+            names = [class_names[number] for number in numbers.tolist()]
+        except LookupError:
+            raise InputError(
+                f"class_names lacks one of the classes {sorted(set(numbers.tolist()))}."
+            ) from None
     confidence = None if confidence is None else _array(confidence)
     return Detected(ids, _array(boxes.xyxy), _classes(numbers, names, wanted), confidence)
 

@@ -48,7 +48,8 @@ def read_grouped(
         attributes = _attributes(rosters)
         lengths = np.concatenate([roster.lengths for roster in rosters])
         for chosen, offsets, columns in store.batches(_order(rosters), lengths):
-            _check_times(ids[chosen], offsets, columns["t"], tables)
+            t = columns["t"]
+            check_times(ids[chosen], t[offsets[:-1]], t[offsets[1:] - 1], len(t), tables)
             known = {name: values[chosen] for name, values in attributes.items()}
             fields = {
                 "ids": ids[chosen],
@@ -178,18 +179,19 @@ def _order(rosters: list[Roster]) -> Ints:
     return np.concatenate(parts)
 
 
-def _check_times(ids: Texts, offsets: Ints, t: Floats, tables: list[Table]) -> None:
+def check_times(
+    ids: Sequence[str] | Texts, starts: Floats, ends: Floats, rows: int, tables: list[Table]
+) -> None:
     """Refuses times that only whole tracks show to be something other than seconds."""
     source = tables[0].origin
-    starts, ends = t[offsets[:-1]], t[offsets[1:] - 1]
     if any(table.undated for table in tables):
         if (wrapped := (starts < 3600) & (ends > 23 * 3600) & (ends <= 24 * 3600)).any():
             raise source.error(
-                f"track {quoted(ids[wrapped.argmax()])} may run past midnight, but its "
+                f"track {quoted(ids[int(wrapped.argmax())])} may run past midnight, but its "
                 "times have no date. Add a column of dates."
             )
     elif tables[0].settings.time_unit == "s" and starts.min() > 36_526 and ends.max() < 73_051:
-        steps = len(t) - len(ids)
+        steps = rows - len(ids)
         if 0 < (ends - starts).sum() < steps / 2000:  # as seconds, over 2,000 points a second
             raise source.error(
                 f"times such as {starts[0]:.5f} look like a spreadsheet's day numbers. Format the "

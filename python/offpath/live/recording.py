@@ -27,8 +27,9 @@ class _Visit:
     t: float
     ballot: _core.Ballot = field(default_factory=_core.Ballot)
     rows: int = 0
-    backlog: list[Columns] | None = field(default_factory=list)
-    """Its rows, until its class is first one that is watched."""
+    backlog: list[Columns] = field(default_factory=list)
+    """Its first rows, until its class is first one that is watched."""
+    saved: bool = False
 
     def is_rewound(self, t: float, x: float) -> bool:
         """Whether a row is from before its start, and no mere repeat of its first."""
@@ -88,21 +89,21 @@ class Tape:
     def _of_watched_classes(
         self, visits: list[_Visit], columns: Columns, book: _core.ClassBook
     ) -> Columns:
-        """A visit's first rows are saved all or none, so that reading them gives the same vote."""
+        """A visit that is ever watched is saved whole, so that reading it gives the same vote."""
         kept = []
         for row, (visit, name) in enumerate(zip(visits, columns["object_class"], strict=True)):
             watched = visit.ballot.cast(name, book)
             self.passed_over += not watched
             visit.rows += 1
-            undecided = visit.rows <= _core.UNDECIDED_POINTS
-            if not watched and undecided and visit.backlog is not None:
-                visit.backlog.append({key: cells[[row]] for key, cells in columns.items()})
-                continue
-            for earlier in visit.backlog or () if watched else ():
-                self._recorder.add(self, self._target, earlier)
-            visit.backlog = None
-            if watched or undecided:
+            visit.saved |= watched
+            if visit.saved:
+                while visit.backlog:
+                    self._recorder.add(self, self._target, visit.backlog.pop(0))
                 kept.append(row)
+            elif visit.rows <= _core.UNDECIDED_POINTS:
+                visit.backlog.append({key: cells[[row]] for key, cells in columns.items()})
+            else:
+                visit.backlog.clear()
         return {key: cells[kept] for key, cells in columns.items()}
 
     def _visit(self, name: str, t: float, x: float, gap: float | None) -> _Visit:

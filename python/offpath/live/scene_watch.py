@@ -1,6 +1,7 @@
 """One scene of one camera: its monitor, its recording, and the change to a new model."""
 
 from collections import Counter
+from zlib import crc32
 
 from offpath import _core
 from offpath.io.points import Points
@@ -155,6 +156,8 @@ class SceneWatch:
     def _told(self, events: list[Event]) -> list[Event]:
         for event in events if self.plan.group else ():
             event["object_class"] = self.plan.group
+            # A track whose vote turns can be told of by two scenes of its camera.
+            event["id"] = f"{int(event.id, 16) ^ crc32(self.plan.group.encode()):016x}"
         return [event for event in events if event["event"] != "fault" or self._is_news(event)]
 
     def _is_news(self, fault: Event) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from offpath import _core
+from offpath.arrays import Coded
 from offpath.io.settings import InputSettings
 from offpath.live.plan import ScenePlan, file_name
 from offpath.live.recorder import Recorder
@@ -72,7 +73,7 @@ class Watcher:
             if number not in self._scenes:
                 self._scenes[number] = self._open(self._router.camera(number), packet.signals_ends)
             if points and points.classes:
-                self._mention_classes(number, points.classes.texts)
+                self._mention_classes(number, points.classes)
             for scene in self._scenes[number]:
                 if plans is None or scene.plan in plans:
                     self._tell(scene.take(packet._replace(points=points), self.waited))
@@ -89,10 +90,11 @@ class Watcher:
                 scenes[-1].use(model)
         return scenes
 
-    def _mention_classes(self, number: int, names: list[str]) -> None:
+    def _mention_classes(self, number: int, classes: Coded) -> None:
         """Says once what no scene watches, since a misspelt name would look like a quiet scene."""
-        for name in names:
-            if not any(scene.classes.watches(name) for scene in self._scenes[number]):
+        for code, name in enumerate(classes.texts):
+            watched = any(scene.classes.watches(name) for scene in self._scenes[number])
+            if not watched and code in classes.codes:
                 rows = f"whose class is {name!r}" if name else "with no class"
                 self._troubles.mention(f"passing over rows {rows}.")
 

@@ -59,6 +59,7 @@ class Decoder:
         self._layout = lru_cache(MOST_SHAPES)(lambda names: Layout(names, origin))
         self._csv_readers: dict[str, _core.PointReader] = {}
         self._formats = Formats(None)
+        self._id_key = ""
         self._used: dict[Source, None] = {}
         self.chosen = self._chosen_source()
         """The source that `--format` names, which then gets every message."""
@@ -170,9 +171,8 @@ class Decoder:
         try:
             for rows in decode():
                 points = self._read(where, rows) if rows.columns else None
-                packets.append(
-                    Packet(points, rows.camera, rows.ended, rows.restarted, source.signals_ends)
-                )
+                camera, *ended = _core.names([rows.camera, *rows.ended])
+                packets.append(Packet(points, camera, ended, rows.restarted, source.signals_ends))
         except KeyError as error:
             self._malformed(where, f"there is no field {error}")
         except ValueError as error:
@@ -196,7 +196,11 @@ class Decoder:
             values, places = zip(*alike, strict=True)
             records = flattened(list(values)) if keys else [{}] * len(values)
             layout = self._layout(tuple(records[0]))
+            if layout.problem and self._id_key:  # a box that has no track may have no such key
+                with_id = self._layout((*records[0], self._id_key))
+                layout = layout if with_id.problem else with_id
             if not layout.problem:
+                self._id_key = layout.names["track_id"]
                 cells = [[row.get(key) for row in records] for key in layout.names.values()]
                 self._reader.read(layout.core, cells, False)
                 yield from map(Packet, self.taken(self._reader, places.__getitem__))
@@ -230,6 +234,6 @@ def _shape(row: tuple[Any, str]) -> tuple[tuple[str, ...], bool]:
 
 
 def _ending(record: Record, layout: Layout) -> Packet:
-    cells = record[layout.found["track_id"]], record.get(layout.found.get("camera", ""))
+    cells = record.get(layout.found["track_id"]), record.get(layout.found.get("camera", ""))
     track, camera = _core.names(cells)
     return Packet(None, camera, [track])

@@ -11,7 +11,7 @@ from offpath.arrays import Coded
 from offpath.io.input_file import InputFile
 from offpath.io.origin import Origin, quoted
 from offpath.io.points import Points
-from offpath.io.reading import common_settings, id_prefixes, tables_in
+from offpath.io.reading import check_times, common_settings, id_prefixes, tables_in
 from offpath.io.table import Table
 from offpath.live.sources.decoding import Decoder, Packet
 from offpath.live.sources.pipe import ByteStream
@@ -62,9 +62,13 @@ class InTimeOrder:
         parts: list[Points] = []
         ids: list[str] = []
         rows, latest, ordered = 0, -np.inf, True
+        spans = np.empty((2, 0))  # of each track
         for points in table:
             ordered &= not (np.diff(points.t, prepend=latest) < 0).any()
             rows, latest, ids = rows + len(points), points.t[-1], points.ids.texts
+            spans = np.pad(spans, [(0, 0), (0, len(ids) - spans.shape[1])], constant_values=np.nan)
+            np.fmin.at(spans[0], points.ids.codes, points.t)
+            np.fmax.at(spans[1], points.ids.codes, points.t)
             self.cameras.update(points.cameras.texts if points.cameras else [""])
             self.classes.update(points.classes.texts if points.classes else [""])
             parts.append(points)
@@ -73,6 +77,8 @@ class InTimeOrder:
         if alone and rows > MOST_HELD:
             self._again = table if ordered else None
             parts = [] if ordered else list(table)
+        if rows:
+            check_times(ids, spans[0], spans[1], rows, [table])
         self._held.append((table, parts))
         self.roles.update(table.names)
         for name in chain(ids, self.cameras, self.classes):

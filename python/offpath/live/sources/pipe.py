@@ -1,6 +1,7 @@
 """A pipe: CSV under a header, or a message on each line."""
 
 import os
+import re
 import threading
 from collections.abc import Iterator
 from functools import partial
@@ -14,6 +15,7 @@ from offpath.live.sources.inbox import Inbox
 from offpath.live.sources.lines import LineReader
 
 CHUNK = 1 << 18  # bytes
+_STARTS_JSON = re.compile(rb'^\[?\{"', re.MULTILINE)
 
 
 class ByteStream:
@@ -22,13 +24,19 @@ class ByteStream:
     def __init__(self, decoder: Decoder) -> None:
         self._name, self._decoder = decoder.origin.name, decoder
         self._csv: _core.PointReader | None = None
-        self._messages = decoder.chosen is not None
+        named = decoder.origin.settings.format if "format" in decoder.origin.given else None
+        self._messages = decoder.chosen is not None or named in ("json", "jsonl")
+        self._has_rows = False
         self._skipping = False
         self._rest = b""
         self._line = 0
 
     def feed(self, data: bytes, now: float) -> list[Packet]:
         """No bytes mean the end. Raises only for CSV with no usable header."""
+        if not (self._messages or self._has_rows) and _STARTS_JSON.search(
+            data
+        ):  # after a banner, perhaps
+            self._csv, self._messages = None, True
         if self._csv is None and not self._messages:
             if data and not data.strip(BLANKS) and len(self._rest) < LARGEST_MESSAGE:
                 self._rest += data
@@ -47,6 +55,7 @@ class ByteStream:
         except InputError as error:
             raise InputError(f"{self._name}: {error}") from None
         taken = self._decoder.taken(self._csv, lambda line: f"{self._name}, line {line}")
+        self._has_rows |= bool(taken)
         return list(map(Packet, taken))
 
     def _lines(self, data: bytes, now: float) -> list[Packet]:
