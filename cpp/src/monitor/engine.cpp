@@ -181,6 +181,9 @@ void Engine::take_pending() {
 
 void Engine::clean(size_t step) {
   const Seated<Preprocessor>& seated = model_.preprocessors[step];
+  const auto time_of = [&](const Pending& p) {
+    return (p.sighting.t - p.track->start_t) / model_.frame.tick;
+  };
   staged_.clear(), ticks_.clear(), cleaned_.clear();
   for (const Pending& p : pending_) {
     if (p.step > step) continue;
@@ -190,8 +193,7 @@ void Engine::clean(size_t step) {
     staged_.push_back(p.track);
     ticks_.push_back({p.point.x, p.point.y, p.point.x - from.x, p.point.y - from.y, dt, dt,
                       float(p.age), track.points});
-    const double time = (p.sighting.t - track.start_t) / model_.frame.tick;
-    cleaned_.push_back({p.point.x, p.point.y, Fate::kKeep, 0, time});
+    cleaned_.push_back({p.point.x, p.point.y, Fate::kKeep, 0, time_of(p)});
   }
   call(seated, 1, cleaned_.data(), 1,
        [&](const Batch& batch, Cleaned* out) { seated.component->apply(batch, out); });
@@ -209,8 +211,9 @@ void Engine::clean(size_t step) {
         splitting_.push_back(p);
         continue;
       }
+      const double age = p.age + (time - time_of(p));
       Held& held = p.track->held;
-      if (fate == Fate::kHold) held = {p.age, {x, y}, &seated, p.sighting};
+      if (fate == Fate::kHold) held = {age, {x, y}, &seated, p.sighting};
       if ((fate == Fate::kDrop || fate == Fate::kHold) && p.track->points) continue;
       if (fate == Fate::kRecall && held.by == &seated) {
         deferred_.push_back({p.track, p.t, p.age, p.point, p.sighting, p.fate, step});
@@ -218,6 +221,7 @@ void Engine::clean(size_t step) {
         held = {};
       } else {
         p.point = {x, y};
+        p.age = age;
         if (fate == Fate::kRestart) p.fate = fate;
       }
     }

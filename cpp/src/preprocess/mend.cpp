@@ -8,6 +8,7 @@
 //   a jump           the next step is like it     it comes back, or goes on from the new place
 //   a frozen point   it sets off from there       it catches up with where it would have been
 //   a gap            the motion continues         a burst of late frames, or another motion
+#include "preprocess/frame_clock.hpp"
 #include "preprocess/preprocessor.hpp"
 #include "preprocess/trail.hpp"
 
@@ -21,9 +22,12 @@ struct Tuning {
         agility(part.single("agility", 0, 1)),
         comes_back(part.single("comes_back", 0, 1)),
         calm_points(part.integer("calm_points", 0, 1000)),
+        wary_points(part.integer("wary_points", 0, 1000)),
         near_points(part.integer("near_points", 0, 1000)),
         young_points(part.integer("young_points", 0, 1000)),
         wild(part.single("wild", 0, 1e3)),
+        alike(part.single("alike", 0, 1)),
+        incredible(part.single("incredible", 0, 1e3)),
         steady(part.single("steady", 0, 1)),
         steady_steps(part.integer("steady_steps", 0, 1000)),
         sharpest(part.single("sharpest", -1, 1)),
@@ -34,12 +38,14 @@ struct Tuning {
         burst(part.single("burst", 0, 1)),
         settling(part.single("settling", 0, 1e3)),
         continues(part.single("continues", 0, 1e3)),
+        keeps_pace(part.single("keeps_pace", 0, 1)),
         reversal(part.single("reversal", -1, 1)) {}
   float smoothing, agility, comes_back;
-  int calm_points, near_points, young_points;
-  float wild, steady;
+  int calm_points, wary_points, near_points, young_points;
+  float wild, alike, incredible, steady;
   int steady_steps;
-  float sharpest, frozen, catch_up, caught_up, gap, burst, settling, continues, reversal;
+  float sharpest, frozen, catch_up, caught_up, gap, burst, settling, continues, keeps_pace,
+      reversal;
 };
 
 class Mend final : public Preprocessor {
@@ -48,48 +54,61 @@ class Mend final : public Preprocessor {
       : noise_(learned.single("noise", 1e-15, 1e9)),
         far_(learned.single("far", 1e-15, 1e9)),
         slow_(learned.single("slow", 0, 1e15)),
+        usual_(learned.single("usual", 0, 1e15)),
         brisk_(learned.single("brisk", 0, 1e15)),
         step_(learned.single("step", 1e-15, 1e15)),
         patience_(learned.single("patience", 0, 1e18)),
         long_gap_(learned.single("long_gap", 0, 1e18)),
-        tuning_(learned.child("tuning")) {}
+        tuning_(learned.child("tuning")),
+        clock_tuning_(learned.child("tuning")) {}
 
   size_t state_size() const override { return sizeof(State); }
 
   void apply(const Batch& batch, Cleaned* out) const override {
     each_track<State>(batch, [&](State& s, const Tick& point, size_t i) {
-      const Fix fix = {{point.x, point.y}, out[i].time};
+      const Vec at = {point.x, point.y};
       if (point.index == 0) {
-        s.trail.latest = fix;
-        s.born = fix.time;
+        s.trail.latest.at = at;
+        s.clock.stamp = out[i].time;
         begin(s);
         return;
       }
       // After a recall, the same point is presented again.
-      if (fix.time != s.trail.latest.time) s.trail.add(fix, tuning_.steady, tuning_.sharpest);
+      if (out[i].time != s.clock.stamp) take(s, at, out[i].time);
       s.found = 0;
       out[i].fate = judge(s);
       out[i].artefacts = s.found;
+      out[i].time = s.clock.time();
     });
   }
 
  private:
-  enum class Doubt { kNone, kJump, kFrozen, kGap, kNewcomer };
+  enum class Doubt { kNone, kJump, kFrozen, kGap, kNewcomer, kLost };
 
   struct State {
+    FrameClock clock;
     Trail trail;
-    double born;
+    double born;   // the time of the first point that is not forgotten
     Fix kept;      // the last point that was
     Vec velocity;  // up to there
+    Vec bearing;   // the same, over about a long gap
     float pace;    // the time from point to point, and no less than the scene's
     int points;    // kept, counting no further than shows that the track is not young
     int unrest;    // counts down from calm_points after a jump
+    int wary;      // counts down from wary_points after a far one
     Doubt doubt;
     Fix first;  // of the points in doubt
     int held;   // how many those are
     bool far;   // whether they are too far off for the same object
     int found;  // points that this one has shown to be artefacts
   };
+
+  void take(State& s, Vec at, double stamp) const {
+    const float speed = s.points == 1 ? usual_ : s.bearing.length();
+    const float needed = (at - s.trail.latest.at).length() / greater(speed, 1e-15f);
+    s.clock.advance(stamp, s.doubt == Doubt::kGap ? 0 : needed, step_, clock_tuning_);
+    s.trail.add({at, s.clock.time()}, tuning_.steady, tuning_.sharpest);
+  }
 
   Fate judge(State& s) const {
     switch (s.doubt) {
@@ -101,6 +120,8 @@ class Mend final : public Preprocessor {
         return after_gap(s);
       case Doubt::kNewcomer:
         return after_long_gap(s);
+      case Doubt::kLost:
+        return while_lost(s);
       default:
         return at_first_sight(s);
     }
@@ -110,7 +131,8 @@ class Mend final : public Preprocessor {
     const Move move(s.kept, s.trail.latest);
     if (begins_in_burst(s, move)) return start_anew(s);
     const float miss = move.miss(s.velocity).length(), speed = s.velocity.length();
-    if (move.dt > tuning_.gap * s.pace && miss > noise_) return doubt(s, Doubt::kGap);
+    const bool stands = s.points > 1 && speed <= slow_ && miss <= noise_;
+    if (move.dt > tuning_.gap * s.pace && !stands) return doubt(s, Doubt::kGap);
     if (speed > slow_ && is_frozen(s)) return doubt(s, Doubt::kFrozen);
     const float allowed = s.points == 1 ? brisk_ * move.dt : 0;  // it has no velocity yet
     if (miss > allowed + leeway(s, move) && !races(s)) return doubt(s, Doubt::kJump);
@@ -122,11 +144,11 @@ class Mend final : public Preprocessor {
     if (races(s)) return recall(s, step.velocity());
     if (s.held == 1) {
       if (is_borne_out(s, jump, step)) return recall(s, jump.velocity());
-      s.far = lurch(s, jump, step) > far_ * frames(jump);
+      s.far = !is_within_reach(s, jump) || lurch(s, jump, step) > far_ * frames(jump);
     }
-    if (came_back(s, jump, step)) return drop_held(s);
-    if (s.points <= tuning_.young_points) return s.held > 1 ? start_anew(s) : hold(s);
-    if (s.far) return Move(s.first, s.trail.latest).dt > patience_ ? start_anew(s) : hold(s);
+    if (s.points > 1 && came_back(s, jump, step)) return drop_held(s);
+    if (is_young(s) && (s.far || s.points == 1)) return s.held > 1 ? start_anew(s) : hold(s);
+    if (s.far) return is_another_object(s) ? start_anew(s) : hold(s);
     // The box has shifted on its object, or the object has dodged.
     const float swerve = step.miss(s.velocity).length();
     if (swerve > tuning_.comes_back * jump.miss(s.velocity).length()) return recall(s, s.velocity);
@@ -165,16 +187,42 @@ class Mend final : public Preprocessor {
 
   Fate after_long_gap(State& s) const {
     const Move gap(s.kept, s.first), since(s.first, s.trail.latest);
-    const Vec before = s.velocity, after = since.velocity();
-    const float speed = greater(before.length(), after.length());
-    const bool reversed = lesser(before.length(), after.length()) > slow_ &&
-                          before.dot(after) < tuning_.reversal * before.length() * after.length();
-    const bool continues = !reversed && is_within_reach(s, gap) &&
-                           lurch(s, gap, since) < tuning_.continues * speed * gap.dt + noise_;
     if (since.dt < tuning_.settling * s.pace) return hold(s);
-    if (continues) return recall(s, after);
+    if (continues(s, gap, since)) return recall(s, since.velocity());
     s.held = 0;  // they were right, of another object
     return start_anew(s);
+  }
+
+  // Points that no object could have made are forgotten one by one, until some agree.
+  Fate while_lost(State& s) const {
+    const int calm = is_ordinary(s.trail.step()) ? s.held + 1 : 0;
+    begin(s);
+    if (races(s) || calm >= tuning_.steady_steps) return Fate::kRestart;
+    s.doubt = Doubt::kLost;
+    s.held = calm;
+    s.found = 1;
+    return Fate::kRestart;
+  }
+
+  // Whether the motion after a long gap follows from that before it, perhaps round a corner.
+  bool continues(const State& s, const Move& gap, const Move& since) const {
+    const float before = s.bearing.length(), after = since.velocity().length();
+    const float faster = greater(before, after), slower = lesser(before, after);
+    if (slower + noise_ / since.dt < tuning_.keeps_pace * faster) return false;
+    if (faster > slow_ && s.bearing.dot(since.velocity()) < tuning_.reversal * before * after)
+      return false;
+    return is_within_reach(s, gap) &&
+           lurch(s, gap, since) < tuning_.continues * faster * gap.dt + noise_;
+  }
+
+  bool is_young(const State& s) const { return s.points <= tuning_.young_points; }
+
+  // A box that is only displaced moves as before, and may yet come back.
+  bool is_another_object(const State& s) const {
+    const Move since(s.first, s.trail.latest);
+    if (since.dt > patience_) return true;
+    return s.held == tuning_.near_points && is_within_reach(s, since) &&
+           since.miss(s.velocity).length() > s.velocity.length() * since.dt + far_;
   }
 
   float frames(const Move& move) const { return greater(move.dt / step_, 1.0f); }
@@ -192,15 +240,28 @@ class Mend final : public Preprocessor {
     return distance_between(move.velocity(), before, after) * move.dt;
   }
 
+  bool is_ordinary(const Move& move) const { return move.way.length() < brisk_ * move.dt + far_; }
+
   bool is_within_reach(const State& s, const Move& move) const {
     return move.way.length() < tuning_.wild * greater(brisk_, s.velocity.length()) * move.dt + far_;
   }
 
+  // A runner's steps vary more than a walker's, and take a corner in fewer frames.
+  bool both_run(Vec one, Vec next) const {
+    const float slower = lesser(one.length(), next.length());
+    const float faster = greater(one.length(), next.length());
+    return slower > greater(brisk_, tuning_.keeps_pace * faster) &&
+           one.dot(next) > tuning_.alike * slower * faster;
+  }
+
   bool is_borne_out(const State& s, const Move& jump, const Move& next) const {
     const float length = jump.way.length();
-    if (!is_within_reach(s, jump))
-      return jump.miss(next.velocity()).length() < tuning_.steady * length;
-    return is_within_reach(s, next) &&
+    if (s.wary && !(is_ordinary(jump) && is_ordinary(next))) return false;
+    const float unlike = jump.miss(next.velocity()).length();
+    if (length > tuning_.incredible * brisk_ * jump.dt + far_)
+      return unlike < tuning_.steady * length;
+    if (both_run(jump.velocity(), next.velocity())) return true;
+    return is_within_reach(s, jump) && is_within_reach(s, next) &&
            lurch(s, jump, next) < greater(noise_ * frames(jump), tuning_.agility * length);
   }
 
@@ -210,7 +271,8 @@ class Mend final : public Preprocessor {
     const Vec back = step.miss(s.velocity);
     const float left =
         lesser(whole.miss(s.velocity).length(), (jump.miss(s.velocity) + back).length());
-    return left < tuning_.comes_back * back.length() && is_within_reach(s, whole);
+    const float drift = far_ + tuning_.agility * s.velocity.length() * whole.dt;
+    return left < lesser(tuning_.comes_back * back.length(), drift) && is_within_reach(s, whole);
   }
 
   // Steps that agree with each other are real at any speed, on a straight line or on a circle.
@@ -224,13 +286,16 @@ class Mend final : public Preprocessor {
   }
 
   bool begins_in_burst(const State& s, const Move& move) const {
-    return s.points == 1 && s.trail.latest.time - s.born < tuning_.gap * step_ &&
+    return s.points == 1 && s.trail.latest.time < tuning_.gap * step_ &&
            move.dt < tuning_.burst * step_ && move.way.length() > tuning_.wild * brisk_ * move.dt;
   }
 
   void begin(State& s) const {
+    s.clock.lag = 0;
+    s.trail.latest.time = s.clock.stamp;
     s.kept = s.trail.latest;
-    s.velocity = {};
+    s.born = s.kept.time;
+    s.velocity = s.bearing = {};
     s.pace = step_;
     s.points = 1;
     s.doubt = Doubt::kNone;
@@ -238,8 +303,12 @@ class Mend final : public Preprocessor {
   }
 
   void move_to(State& s, const Fix& fix) const {
+    const Move move(s.kept, fix);
+    const float weight = move.dt / (move.dt + lesser(float(s.kept.time - s.born), long_gap_));
+    s.bearing = s.bearing + (move.velocity() - s.bearing) * weight;
     s.kept = fix;
-    s.points += s.points <= tuning_.young_points;
+    s.wary -= s.wary > 0;
+    s.points += is_young(s);
     s.unrest -= s.unrest > 0;
     s.doubt = Doubt::kNone;
     s.held = 0;
@@ -277,22 +346,31 @@ class Mend final : public Preprocessor {
 
   Fate drop_held(State& s) const {
     s.found = s.held;
-    s.unrest = s.far ? 0 : tuning_.calm_points;
+    if (s.far) {
+      s.wary = tuning_.wary_points;
+    } else {
+      s.unrest = tuning_.calm_points;
+    }
     return keep(s);
   }
 
   // A young track's few points are more likely the faulty ones than a piece of their own.
   Fate start_anew(State& s) const {
     s.found = s.held > 0 ? s.held : 1;
-    if (s.points > tuning_.young_points) return Fate::kSplit;
+    if (!is_young(s)) return Fate::kSplit;
+    const bool lost = s.doubt == Doubt::kJump && !is_ordinary(s.trail.step());
     begin(s);
+    if (!lost) return Fate::kRestart;
+    s.doubt = Doubt::kLost;
+    s.wary = tuning_.wary_points;
     return Fate::kRestart;
   }
 
   float noise_, far_;                 // scene units
-  float slow_, brisk_;                // scene units a tick
+  float slow_, usual_, brisk_;        // scene units a tick
   float step_, patience_, long_gap_;  // ticks
   Tuning tuning_;
+  FrameClock::Tuning clock_tuning_;
 };
 
 }  // namespace

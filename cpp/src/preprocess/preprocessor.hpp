@@ -17,7 +17,7 @@ struct Cleaned {
   float x, y;
   Fate fate;
   uint32_t artefacts = 0;  // how many points this one has shown to be the tracker's faults
-  double time = 0;  // given: in ticks, on a clock that neither a restart nor a long life blurs
+  double time = 0;  // in ticks since the piece began, restarts or not; to move it retimes the point
 };
 
 // Cleans a track's points before they become ticks. Each arrives as a Tick whose step and dt run

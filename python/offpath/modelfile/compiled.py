@@ -102,8 +102,8 @@ class CompiledModel:
             if not self.sections.engine.spread_repeated_times:
                 note += " If times are rounded, fit the model again: it will then use every row."
             warnings.warn(note, OffpathWarning, stacklevel=2)
-        if note := artefacts_note(artefacts, len(tracks.t)):
-            warnings.warn(note, OffpathWarning, stacklevel=2)
+        if remark := artefacts_note(artefacts, len(tracks.t)):
+            warnings.warn(remark, OffpathWarning, stacklevel=2)
         return Results.join(parts)
 
     def artefacts(self, tracks: Tracks, jobs: int | None = None) -> int:

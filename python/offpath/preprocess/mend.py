@@ -10,7 +10,7 @@ from offpath.components.training import Training
 from offpath.preprocess.moving import moving
 
 LEAST_NOISE, LEAST_FAR = 0.003, 0.03  # of the scene, for tracks with no noise at all
-LEAST_PATIENCE, LEAST_LONG_GAP = 8, 4.5  # frames
+LEAST_PATIENCE, LEAST_LONG_GAP = 8, 2.5  # frames
 SLOW = 0.3  # of the usual speed, below which a target has no heading to speak of
 MEMORY = 6  # steps that a smoothed velocity depends on, for all that matters
 TUNING = {  # cpp/src/preprocess/mend.cpp tells how a point is held and judged
@@ -18,9 +18,12 @@ TUNING = {  # cpp/src/preprocess/mend.cpp tells how a point is held and judged
     "agility": 0.3,  # of its step: what any target may miss by
     "comes_back": 0.5,  # of the step back: the most that may be left of the jump
     "calm_points": 5,  # after a small jump is dropped, only a far one is held for this many points
+    "wary_points": 20,  # after a far one, only steady steps show great speed for this many
     "near_points": 4,  # how many points wait for a small jump to come back
     "young_points": 3,  # a piece with no more is forgotten, and not ended
-    "wild": 2.0,  # times a brisk speed, above which steps must agree closely to be believed
+    "wild": 2.0,  # times a brisk speed, which one step alone is not believed to exceed
+    "alike": 0.5,  # the least cosine between two fast steps that bear each other out
+    "incredible": 5.0,  # times a brisk speed, above which steps must agree closely
     "steady": 0.2,  # of a step: how closely
     "steady_steps": 2,  # and how many in a row, on a curve
     "sharpest": -0.85,  # the cosine of the sharpest turn that a curve makes in one frame
@@ -29,8 +32,11 @@ TUNING = {  # cpp/src/preprocess/mend.cpp tells how a point is held and judged
     "caught_up": 0.4,  # and the least share of the way that it has missed
     "gap": 1.5,  # times the time between frames
     "burst": 0.6,  # of the time between frames: points that come sooner after a gap were late
+    "even": 0.05,  # of a frame: stamps that vary by no more do not jitter
+    "lag_fades": 0.15,  # the share of a retimed frame's shift that the next gives back
     "settling": 2.5,  # frames that show the velocity after a long gap
     "continues": 0.5,  # of the way due in a long gap: how far off the same object may reappear
+    "keeps_pace": 0.4,  # the least ratio of one object's speeds, across a gap or in such steps
     "reversal": -0.3,  # the cosine of a turn in a long gap that makes it another object
 }
 
@@ -62,6 +68,7 @@ class Mend(Preprocessor):
             "noise": max(self.tolerance * usual, LEAST_NOISE),
             "far": max(self.far * usual, LEAST_FAR),
             "slow": SLOW * _upper(speeds, 0.5, 1),
+            "usual": _upper(speeds, 0.5, 1),
             "brisk": _upper(speeds, 0.95, 2),
             "step": step,
             "patience": max(self.patience * duration, LEAST_PATIENCE * step),
