@@ -25,6 +25,7 @@ struct Tuning {
         wary_points(part.integer("wary_points", 0, 1000)),
         near_points(part.integer("near_points", 0, 1000)),
         young_points(part.integer("young_points", 0, 1000)),
+        restless(part.single("restless", 1, 1e3)),
         wild(part.single("wild", 0, 1e3)),
         alike(part.single("alike", 0, 1)),
         incredible(part.single("incredible", 0, 1e3)),
@@ -42,7 +43,7 @@ struct Tuning {
         reversal(part.single("reversal", -1, 1)) {}
   float smoothing, agility, comes_back;
   int calm_points, wary_points, near_points, young_points;
-  float wild, alike, incredible, steady;
+  float restless, wild, alike, incredible, steady;
   int steady_steps;
   float sharpest, frozen, catch_up, caught_up, gap, burst, settling, continues, keeps_pace,
       reversal;
@@ -231,7 +232,7 @@ class Mend final : public Preprocessor {
   // really do so, and is left alone.
   float leeway(const State& s, const Move& move) const {
     const float agile = tuning_.agility * s.velocity.length() * move.dt;
-    return greater((s.unrest ? far_ : noise_) * frames(move), agile);
+    return greater((s.unrest ? tuning_.restless : 1) * noise_ * frames(move), agile);
   }
 
   // The part of a move that no change from the velocity before it to the one after it explains.

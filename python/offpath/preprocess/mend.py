@@ -17,7 +17,8 @@ TUNING = {  # cpp/src/preprocess/mend.cpp tells how a point is held and judged
     "smoothing": 0.5,  # the weight of the latest step in the velocity
     "agility": 0.3,  # of its step: what any target may miss by
     "comes_back": 0.5,  # of the step back: the most that may be left of the jump
-    "calm_points": 5,  # after a small jump is dropped, only a far one is held for this many points
+    "calm_points": 5,  # after a small jump is dropped, this many points have more leeway
+    "restless": 2.0,  # so many times as much
     "wary_points": 20,  # after a far one, only steady steps show great speed for this many
     "near_points": 4,  # how many points wait for a small jump to come back
     "young_points": 3,  # a piece with no more is forgotten, and not ended
