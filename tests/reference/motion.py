@@ -29,7 +29,7 @@ def overdue(xy, gait, begin, usual):
         if norm(xy[now] - xy[begin]) > gait.stride:
             return
         best = gait.stride / (now - begin)
-        if norm(xy[now] - xy[now - 1]) / 2 <= best < usual / 2:
+        if max(best, norm(xy[now] - xy[now - 1])) < usual / 2:
             yield now, best
 
 
@@ -48,9 +48,15 @@ def jolt(xy, gait):
     speeds = norm(velocity, axis=1)
     scale = (speeds[1:] + speeds[:-1]) / 2 + 0.3 * gait.speed
     changes = norm(np.diff(velocity, axis=0), axis=1) / scale * (speeds[:-1] >= 0.3 * gait.speed)
-    shown = faded(np.r_[0, 0, changes], gait, 0.15)
-    for now in 2 + np.flatnonzero(speeds[1:] < np.maximum(0.3 * gait.speed, 0.75 * speeds[:-1])):
-        shown[now] = shown[now - 1] * np.exp(-gait.speed / gait.journey / 0.15)
+    memory, shown, total = 0.15 * gait.journey / gait.speed, np.zeros(len(xy)), 0
+    rested = int(speeds[0] < 0.3 * gait.speed)
+    for now, (before, after, change) in enumerate(
+        zip(speeds, speeds[1:], changes, strict=False), 2
+    ):
+        rested = rested + 1 if after < 0.3 * gait.speed else 0
+        held = rested < memory if rested else after < 0.75 * before
+        total = total * (1 if held else np.exp(-1 / memory)) + change
+        shown[now] = shown[now - 1] * np.exp(-1 / memory) if held else total
     return shown
 
 
@@ -105,26 +111,39 @@ def flow(xy, gait, learned):
     whitening[..., *np.tril_indices(4)] = legs[..., 4:14]
     belief = shares = learned["shares"].astype(float)
     evidence, means = np.zeros((len(xy), 4)), np.zeros(3)
-    for begin, end in strides(xy, gait):
-        length = norm(xy[end] - xy[begin])
-        seen = np.r_[(xy[end] + xy[begin]) / 2, (xy[end] - xy[begin]) / length]
+
+    def fit(seen, belief):
+        """Each leg's density, and the usual log speed and its sharpness under the belief."""
         squared = (np.einsum("rlab,rlb->rla", whitening, seen - legs[..., :4]) ** 2).sum(-1)
         density = legs[..., 14] * (1 + np.minimum(squared, 1e4) / 12) ** -8
-        usual, sharpness = np.average(
-            legs[..., 15:].reshape(-1, 2), 0, (belief[:, None] * density).ravel()
-        )
+        weights = (belief[:, None] * density).ravel()
+        return density, *np.average(legs[..., 15:].reshape(-1, 2), 0, weights)
+
+    for begin, end in strides(xy, gait):
+        length = norm(xy[end] - xy[begin])
+        heading = (xy[end] - xy[begin]) / length
+        density, usual, sharpness = fit(np.r_[(xy[end] + xy[begin]) / 2, heading], belief)
         surprises = -np.log(np.array([belief, shares]) @ density.sum(1)) - learned["usual_surprise"]
         haste = (np.log(length / (end - begin)) - usual) * sharpness
         fresh = 1 - np.exp(-min(length / gait.journey, 0.25) / np.array([0.3, 0.3, 0.1]))
         fresh[2] *= not halted(xy, begin, end)
         means += fresh * (np.r_[surprises, haste] - means)
         evidence[end:] = np.maximum([*means, -means[2]], 0)
-        for now, best in overdue(xy, gait, end, np.exp(usual)):
-            change = (np.log(best) - usual) * sharpness - means[2]
-            delay = -means[2] - (1 - np.exp(-gait.stride / gait.journey / 0.1)) * change
-            evidence[now, 3] = max(evidence[now, 3], delay)
         belief = belief * np.sqrt(density.sum(1))
         belief = 0.99 * belief / belief.sum() + 0.01 * shares
+        first, _ = next(overdue(xy, gait, end, np.exp(usual)), (None, None))
+        if first is None:
+            continue
+        for angle in np.arange(16) * np.pi / 8:
+            density, *there = fit(np.r_[xy[first], np.cos(angle), np.sin(angle)], shares)
+            if -np.log(shares @ density.sum(1)) - learned["usual_surprise"] < 4:
+                usual, sharpness = min([usual, sharpness], there)
+        for now, best in overdue(xy, gait, end, np.exp(usual)):
+            if now < first:
+                continue
+            change = (np.log(best) - usual) * sharpness - means[2]
+            delay = -means[2] - (1 - np.exp(-min(length / gait.journey, 0.25) / 0.1)) * change
+            evidence[now, 3] = max(evidence[now, 3], delay)
     return evidence
 
 
@@ -154,5 +173,6 @@ def exemplars(xy, gait, learned):
         evidence[end:], searched = mean, 0
         for now, best in overdue(xy, gait, end, usual):
             if now - end >= 1.1 * searched - 1e-6:
-                evidence[now:], searched = max(mean, compare(weighed, best)[0]), now - end
+                here = weighed - weighed[0] + xy[now] / gait.journey
+                evidence[now:], searched = max(mean, compare(here, best)[0]), now - end
     return evidence

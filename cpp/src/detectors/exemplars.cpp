@@ -100,7 +100,7 @@ class Exemplars final : public Detector {
       Window window;
       if (state.trail.advance(tick, gait_, trail_, window) && !walker.halted) weigh(state, window);
       if (walker.waited == 0) state.wait = {};
-      if (walker.overdue(state.usual, gait_)) weigh_wait(state);
+      if (walker.overdue(state.usual, gait_)) weigh_wait(state, tick);
       out[i] = state.wait.value > state.evidence.value ? state.wait : state.evidence;
     });
   }
@@ -123,10 +123,12 @@ class Exemplars final : public Detector {
   }
 
   // A stride that is overdue counts as if it ended now, so that a stop tells while it lasts.
-  void weigh_wait(State& state) const {
+  void weigh_wait(State& state, const Tick& tick) const {
     const Walker& walker = state.trail.walker;
     if (walker.waited < kSearchAgain * state.wait.figures[0]) return;
     Window window = state.window;
+    window.values[0] = tick.x / gait_.journey;
+    window.values[1] = tick.y / gait_.journey;
     window.values[Window::kSpeed] = trail_.coordinate_of(walker.best_speed(gait_), gait_);
     const Neighbour nearest = nearest_to(window);
     if (nearest.id < 0) return;

@@ -7,6 +7,13 @@
 namespace offpath {
 namespace {
 
+constexpr int kMostBlocks = 64;
+constexpr float kCos = 0.92387953f, kSin = 0.38268343f, kHalf = 0.70710678f;  // of 22.5° and 45°
+constexpr float kCompass[16][2] = {{1, 0},  {kCos, kSin},   {kHalf, kHalf},   {kSin, kCos},
+                                   {0, 1},  {-kSin, kCos},  {-kHalf, kHalf},  {-kCos, kSin},
+                                   {-1, 0}, {-kCos, -kSin}, {-kHalf, -kHalf}, {-kSin, -kCos},
+                                   {0, -1}, {kSin, -kCos},  {kHalf, -kHalf},  {kCos, -kSin}};
+
 enum Channel { kRoute, kField, kFast, kSlow, kChannels };
 enum Finding : uint16_t {
   kLeftRoute,
@@ -43,7 +50,8 @@ struct alignas(64) State {
   Walker walker;
   float route, field;     // fading means of surprise beyond the usual, in nats
   float haste;            // of the log speed's distance from the usual, in standard deviations
-  RouteFit fit;           // of the last stride
+  bool waits;             // whether the stride in progress has become overdue
+  RouteFit fit;           // of the last stride, or of the place where it waits
   float usual;            // the speed there
   float followed;         // how far it has gone along routes
   float astray, against;  // how far it has gone on strange strides, and on those against the flow
@@ -59,7 +67,8 @@ class Flow final : public Detector {
         tuning_(learned.child("tuning")),
         usual_(float(learned.number("usual_surprise", -1e3, 1e3))) {
     const auto legs = learned.floats("legs", {kAny, kAny, kLegRows, kRouteBlock});
-    learned.require(legs.shape[0] <= 64 && legs.shape[1] <= 64, "there are too many routes");
+    learned.require(legs.shape[0] <= kMostBlocks && legs.shape[1] <= 64,
+                    "there are too many routes");
     const auto shares = learned.floats("shares", {legs.shape[0] * kRouteBlock});
     routes_ = {legs.data(), shares.data(), legs.shape[0], legs.shape[1],
                learned.integer("tuning/squarings", 2, 4)};
@@ -79,6 +88,7 @@ class Flow final : public Detector {
   void advance(const Batch& batch, Evidence* out) const override {
     each_track<State>(batch, [&](State& state, const Tick& tick, size_t i) {
       if (state.walker.advance(tick, gait_)) weigh(state);
+      if (!state.waits && state.walker.overdue(state.usual, gait_)) begin_wait(state, tick);
       report(state, out + i * kChannels);  // between strides too: a pause does not end an incident
     });
   }
@@ -92,14 +102,14 @@ class Flow final : public Detector {
     const RouteFit& fit = state.fit =
         follow_routes(routes_, ahead, tuning_.switching, state.belief());
     state.usual = exact_exp(fit.log_speed);
+    state.waits = false;
     const float route = -exact_log(fit.on_route) - usual_;
     const float field = -exact_log(fit.anywhere) - usual_;
 
-    const float length = lesser(stride.length, tuning_.longest_stride * gait_.journey);
-    const float fresh = 1 - gait_.kept_over(length, tuning_.path_memory);
+    const float fresh = 1 - kept_over(stride, tuning_.path_memory);
     state.route += fresh * (route - state.route);
     state.field += fresh * (field - state.field);
-    if (!state.walker.halted) weigh_speed(state, length);
+    if (!state.walker.halted) weigh_speed(state);
 
     if (greater(route, field) < tuning_.strange) {
       state.astray = state.against = 0;
@@ -113,23 +123,42 @@ class Flow final : public Detector {
       state.against += stride.length;
   }
 
-  // What `haste` becomes with a stride of this speed and length.
-  float haste_after(const State& state, float speed, float length) const {
-    const float haste = (exact_log(speed) - state.fit.log_speed) * state.fit.sharpness;
-    return state.haste +
-           (1 - gait_.kept_over(length, tuning_.speed_memory)) * (haste - state.haste);
+  float kept_over(const Stride& stride, float memory) const {
+    return gait_.kept_over(lesser(stride.length, tuning_.longest_stride * gait_.journey), memory);
   }
 
-  void weigh_speed(State& state, float length) const {
-    state.haste = haste_after(state, state.walker.last.speed(), length);
+  // What `haste` becomes with a stride of this speed that is as long as the last.
+  float haste_after(const State& state, float speed) const {
+    const float haste = (exact_log(speed) - state.fit.log_speed) * state.fit.sharpness;
+    return state.haste +
+           (1 - kept_over(state.walker.last, tuning_.speed_memory)) * (haste - state.haste);
+  }
+
+  void weigh_speed(State& state) const {
+    state.haste = haste_after(state, state.walker.last.speed());
     find_pace(state.fast, kHaste, state.walker, state.usual, gait_);
     find_pace(state.slow, kDelay, state.walker, state.usual, gait_);
+  }
+
+  // Others may wait here too, though they passed the middle of its last stride at speed. Nobody
+  // knows which way it will go on, so it gets the slowest of the ways that are familiar here.
+  void begin_wait(State& state, const Tick& tick) const {
+    for (const auto& [ux, uy] : kCompass) {
+      const float here[] = {tick.x, tick.y, ux, uy};
+      float belief[kMostBlocks * kRouteBlock];
+      std::copy_n(routes_.shares, count(), belief);
+      const RouteFit fit = follow_routes(routes_, here, 0, belief);
+      const bool familiar = -exact_log(fit.anywhere) - usual_ < tuning_.familiar;
+      if (familiar && fit.log_speed < state.fit.log_speed) state.fit = fit;
+    }
+    state.usual = exact_exp(state.fit.log_speed);
+    state.waits = true;
   }
 
   // A stride that is overdue counts as if it ended now, so that a stop tells while it lasts.
   void weigh_wait(const State& state, Evidence& slow) const {
     if (!state.walker.overdue(state.usual, gait_)) return;
-    const float delay = -haste_after(state, state.walker.best_speed(gait_), gait_.stride);
+    const float delay = -haste_after(state, state.walker.best_speed(gait_));
     if (delay <= slow.value) return;
     slow.value = delay;
     find_wait(slow, kTookLong, kHeldUp, state.walker, state.usual, gait_);
@@ -145,7 +174,8 @@ class Flow final : public Detector {
     weigh_wait(state, out[kSlow]);
 
     const float astray = greater(state.astray, state.walker.last.length);
-    const bool joined = state.followed >= tuning_.joined * gait_.journey;
+    const float before = state.followed - (state.astray > 0 ? 0 : astray);
+    const bool joined = before >= tuning_.joined * gait_.journey;
     find(out[kRoute], joined ? kLeftRoute : kNoRoute, astray);
     find(out[kField], kNoRoute, astray);
     for (const Channel channel : {kRoute, kField}) {

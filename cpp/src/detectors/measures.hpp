@@ -23,7 +23,8 @@ enum PaceFinding : uint16_t {
   kCovered,
   kBrisk,
   kBraked,
-  kBolted
+  kBolted,
+  kStoppedShort
 };
 
 // The speed over the last two ticks, in usual speeds.
@@ -56,8 +57,9 @@ struct Speed {
 
 // Recent changes of velocity, each as a share of the speed at the time.
 //
-// Braking shows only once the track goes on. If it stays instead, the jolt fades unseen, and the
-// incident is a stay. Changes from rest do not count: they are jitter, or the end of a stay.
+// Braking is held back until it is known what it led to: the track goes on, or it rests for as long
+// as a jolt is remembered, which is a stay. Changes from rest do not count: they are jitter, or the
+// end of a stay.
 struct Jolt {
   struct Tuning {
     explicit Tuning(const Part& part)
@@ -65,16 +67,18 @@ struct Jolt {
           crawl(part.single("crawl", 1e-3, 1e3)),
           rest(part.single("rest", 0, 1e3)),
           swerve_ratio(part.single("swerve_ratio", 1, 1e3)) {}
+    float ticks_remembered(const Gait& gait) const { return memory * gait.journey / gait.speed; }
     float memory, crawl, rest, swerve_ratio;
   };
 
   Walker walker;
-  float vx, vy;           // the previous velocity
-  float before;           // the speed a few ticks ago
-  float total, sideways;  // all changes, and the part of them that left the speed as it was
-  float cruise, since;    // the last speed that it kept to, and the ticks since then
-  float slowest;          // since then
-  float shown;            // `total`, unless the track is braking or at rest
+  float vx, vy;                  // the previous velocity
+  float before;                  // the speed a few ticks ago
+  float total, sideways;         // all changes, and the part of them that left the speed as it was
+  float cruise, since;           // the last speed that it kept to, and the ticks since then
+  float slowest;                 // since then
+  float rested, rest_x, rest_y;  // the ticks that it has been at rest, and its drift in them
+  float shown;                   // `total`, unless braking is held back
   float miss, dt;  // how far the last tick ended from where the one before led, and its duration
   bool reversed;
 
@@ -88,6 +92,10 @@ struct Jolt {
     since += tick.dt;
     slowest = lesser(slowest, speed);
     const float rest = tuning.rest * gait.speed;
+    const bool rests = speed < rest;
+    rested = rests ? rested + tick.dt : 0;
+    rest_x = rests ? rest_x + tick.dx : 0;
+    rest_y = rests ? rest_y + tick.dy : 0;
     if (speed > rest && walker.speeds.kept_to(speed, gait)) {
       cruise = slowest = speed;
       since = 0;
@@ -97,10 +105,11 @@ struct Jolt {
       const float scale =
           previous < rest ? 0 : 1 / ((speed + previous) / 2 + tuning.crawl * gait.speed);
       const float change = norm(x - vx, y - vy);
-      total = total * kept + change * scale;
+      const bool held =
+          rests ? rested < tuning.ticks_remembered(gait) : speed < gait.steady_share * previous;
+      total = total * (held ? 1 : kept) + change * scale;
       sideways = sideways * kept + (change - std::abs(speed - previous)) * scale;
-      const bool stopping = speed < greater(rest, gait.steady_share * previous);
-      shown = stopping ? shown * kept : total;
+      shown = held ? shown * kept : total;
       before = before * kept + previous * (1 - kept);
       reversed =
           x * walker.bearing_x + y * walker.bearing_y < 0 && speed > tuning.crawl * gait.speed;
@@ -114,10 +123,13 @@ struct Jolt {
   void explain(Evidence& evidence, float value, float usual, const Gait& gait,
                const Tuning& tuning) const {
     const float speed = norm(vx, vy);
+    const float drift = norm(rest_x, rest_y);
+    if (rested > 0 && gait.far_slower(drift, tuning.rest * gait.speed * rested))
+      return find(evidence, kStoppedShort, rested, drift);
     if (reversed || walker.turned_back()) return find(evidence, kReversed, speed, 0, miss, dt);
     if (gait.far_slower(slowest, cruise)) return find(evidence, kBraked, cruise, slowest, 1);
     // A change of speed that falls inside a tick takes two to show in full.
-    if (cruise > 0 && since <= 2 * dt && gait.far_slower(cruise, speed))
+    if (cruise > 0 && since <= 2 * dt && speed > gait.speed && gait.far_slower(cruise, speed))
       return find(evidence, kBolted, cruise, speed * dt, dt);
     if (sideways > total / tuning.swerve_ratio)
       return find(evidence, kSwerved, speed, value / greater(usual, 0.1f), miss, dt);
@@ -209,20 +221,26 @@ struct Stay {
     if (!gait.exceeds(value, usual)) return find(evidence, kPaused, value, usual, radius);
     const float stood = lesser(rest.duration, value);
     if (stood < value / 2 && creeps(value, radius, gait))
-      return find(evidence, kCrept, value, usual, radius);
+      return find(evidence, kCrept, value, usual, radius, even_pace(gait));
     // A stay includes the walk in, so only a long one is called standing still.
     const bool still = lesser(walker.waited, stood) > value / 2 && value > 8 * radius / gait.speed;
     if (still && gait.exceeds(stood, usual)) return find(evidence, kStood, stood, usual);
     find(evidence, kStayed, value, usual, radius);
   }
 
-  // Whether it goes on at the pace of its last stride, and that pace accounts for the stay.
-  bool creeps(float value, float radius, const Gait& gait) const {
-    if (walker.last.length == 0 || walker.halted) return false;
+  // The speed that it keeps to, over the last ticks or else since its last stride began; or 0.
+  float even_pace(const Gait& gait) const {
+    const float now = walker.speeds.now();
+    if (walker.speeds.kept_to(now, gait)) return now;
+    if (walker.last.length == 0 || walker.halted) return 0;
     const float pace = walker.last.speed();
-    const float way = pace * value;
-    return lesser(way, radius) >= gait.steady_share * greater(way, radius) &&
-           !gait.far_slower(walker.speeds.now(), pace);
+    return gait.far_slower(now, pace) || gait.far_slower(pace, now) ? 0 : pace;
+  }
+
+  // Whether it keeps to a pace that accounts for much of the stay, and for no laps of the place.
+  bool creeps(float value, float radius, const Gait& gait) const {
+    const float way = even_pace(gait) * value;
+    return !gait.far_slower(2 * way, radius) && !gait.far_slower(radius, way);
   }
 };
 

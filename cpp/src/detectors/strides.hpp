@@ -156,10 +156,10 @@ struct Walker {
   // The mean speed that the stride in progress would have if it ended now.
   float best_speed(const Gait& gait) const { return gait.stride / waited; }
 
-  // Whether that is far under the usual speed, and the track is not moving off.
+  // Whether that is far under the usual speed, and the track has not yet moved off.
   bool overdue(float usual, const Gait& gait) const {
     return last.length > 0 && waited > 0 && gait.far_slower(best_speed(gait), usual) &&
-           !gait.far_slower(best_speed(gait), speeds.now());
+           gait.far_slower(speeds.now(), usual);
   }
 
   bool turned_back() const { return since_turn > 0; }

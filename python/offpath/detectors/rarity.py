@@ -123,6 +123,7 @@ class Pace(RarityDetector):
         Finding("too_fast", "covered {0:distance} in {1:duration}"),
         Finding("sudden_stop", "braked from {0:speed} and got only {1:distance} in {2:duration}"),
         Finding("too_fast", "sped up from {0:speed} and covered {1:distance} in {2:duration}"),
+        Finding("loitering", "stopped short, and {0:duration} later was only {1:distance} away"),
     )
 
 
@@ -143,7 +144,9 @@ class Dwell(RarityDetector):
             "stayed within {2:distance} for {0:duration} where few stay more than {1:duration}",
         ),
         Finding(
-            "too_slow", "crept {2:distance} in {0:duration} where few take more than {1:duration}"
+            "too_slow",
+            "crept at {3:speed}, staying within {2:distance} for {0:duration} "
+            "where few stay more than {1:duration}",
         ),
         Finding("loitering", "stayed within {2:distance} for {0:duration}"),
     )
