@@ -7,6 +7,8 @@
 namespace offpath::bindings {
 namespace {
 
+constexpr py::ssize_t kWords = sizeof(Surroundings) / sizeof(uint32_t);
+
 // The arrays of an offpath.Tracks, checked.
 struct BoundTracks {
   explicit BoundTracks(const py::object& tracks) : offsets(tracks.attr("offsets")) {
@@ -19,7 +21,7 @@ struct BoundTracks {
     table.confidence = column<double>(tracks.attr("confidence"), "confidence", {rows});
     table.clock = column<double>(tracks.attr("clock"), "clock", {rows});
     table.surroundings = reinterpret_cast<const Surroundings*>(
-        column<uint32_t>(tracks.attr("in_view"), "in_view", {rows}));
+        column<uint32_t>(tracks.attr("surroundings"), "surroundings", {rows, kWords}));
     if (const py::object classes = tracks.attr("point_classes")(); !classes.is_none()) {
       table.classes = column<int32_t>(classes.attr("codes"), "classes", {rows});
       table.class_names = classes.attr("texts").cast<std::vector<std::string>>();
@@ -58,10 +60,10 @@ OfflineRun play(const Model& model, const py::object& tracks, const OfflineOptio
   return run_offline(model, bound.table, options);
 }
 
-py::array_t<uint32_t> sweep_tracks(const py::object& tracks, double timeout) {
+py::array_t<uint32_t> sweep_tracks(const Model& model, const py::object& tracks) {
   const BoundTracks bound(tracks);
-  py::array_t<uint32_t> out(bound.table.offsets.back());
-  sweep(bound.table, classes_of(tracks), timeout,
+  py::array_t<uint32_t> out({py::ssize_t(bound.table.offsets.back()), kWords});
+  sweep(model, bound.table, classes_of(tracks),
         reinterpret_cast<Surroundings*>(out.mutable_data()));
   return out;
 }

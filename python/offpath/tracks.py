@@ -48,8 +48,8 @@ class Tracks:
     """Seconds since 1970, where a column other than t gave them."""
     classes: Coded | None = None
     """Each point's class of object. `attributes` has each track's, which is their vote."""
-    in_view: Ints | None = None
-    """From `swept`: how many other tracks were in progress at each point."""
+    surroundings: Ints | None = None
+    """From `swept`: what the context stage says of each point, as the core lays it out."""
 
     @classmethod
     def from_arrays(
@@ -133,11 +133,11 @@ class Tracks:
         names, book = self.attributes["object_class"].tolist(), Codebook()
         return Coded(book.encode(Coded(owners(self.offsets), names), len(self.t)), book.texts)
 
-    def swept(self, timeout: float) -> "Tracks":
-        """With `in_view`, from the context stage. It stays so when some tracks are taken."""
-        return (
-            self if self.in_view is not None else replace(self, in_view=_core.sweep(self, timeout))
-        )
+    def swept(self, model: _core.Model) -> "Tracks":
+        """With `surroundings`, which stay as they are when some of the tracks are taken."""
+        if self.surroundings is not None:
+            return self
+        return replace(self, surroundings=_core.sweep(model, self))
 
     def columns(self) -> dict[str, Records]:
         """A row for each point, as `pandas.DataFrame` and `offpath.io.write_table` take it."""
@@ -167,7 +167,7 @@ class Tracks:
         rows, offsets = rows_of(self.offsets, index)
         columns = {
             name: getattr(self, name)
-            for name in ("t", "xy", "boxes", "confidence", "clock", "in_view")
+            for name in ("t", "xy", "boxes", "confidence", "clock", "surroundings")
         }
         return replace(
             self,

@@ -17,7 +17,7 @@ from benchmarks.measure import Figure, best_time, scene_folders
 
 DEFAULT = {"extends": "default", "classifier": None}
 LEAN = DEFAULT | {"scene": None, "transitions": None}  # no default detector reads those
-DETECTORS = ["flow", "exemplars", "pace", "dwell", "directness"]
+DETECTORS = ["flow", "exemplars", "pace", "dwell", "directness", "linger", "ground"]
 STRAYING = {"off_route", "wandering", "turning_back"}
 FITTING_KINDS = {
     "wrong_way": {"wrong_way", "off_route"},
@@ -172,7 +172,7 @@ def ablation(scenes):
     def only(*names):
         return {name: {} if name in names else None for name in DETECTORS}
 
-    variants = {"all five": LEAN}
+    variants = {"all": LEAN}
     for name in DETECTORS:
         variants[f"without {name}"] = LEAN | {"detectors": {name: None}}
         variants[f"{name} alone"] = LEAN | {"detectors": only(name)}
@@ -184,7 +184,7 @@ def ablation(scenes):
         cost = sum(best_time(lambda m=m, t=t: m.score(t, jobs=1), 3) for m, t in pairs)
         whole = whole or cost
         yield Figure(f"{name}: mean AUC", np.mean([auc(*pair) for pair in pairs]))
-        yield Figure(f"{name}: time to score, against all five", cost / whole, "x")
+        yield Figure(f"{name}: time to score, against all", cost / whole, "x")
 
 
 def run():

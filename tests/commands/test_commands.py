@@ -44,7 +44,7 @@ def test_fit_writes_the_model_that_python_fits_and_says_what_the_rate_means(run,
     said = run("fit crowd.csv -o m -p small.yaml --false-alarm-rate 0.1 --seed 2")
     expected = offpath.fit(offpath.read_tracks("crowd.csv"), FILTER, false_alarm_rate=0.1, seed=2)
     assert (tmp_path / "m").read_bytes() == expected.to_bytes()
-    assert f"10% of normal tracks, about {0.1 * 60 * 3600 / crowd().t.max():.0f} an hour" in said
+    assert "10% of normal tracks, about 120 an hour" in said  # a track arrives every 3 s
 
 
 def test_score_writes_the_documented_columns(run, tmp_path, lobby_model, lobby_morning):

@@ -211,7 +211,7 @@ def test_despike_may_follow():
     rough = changed(
         walkers(20, 3), lambda rows, rng: rows + rng.normal(0, [0, 0.3, 0.3], rows.shape)
     )
-    trace = Trace.record(both.core, rough, 1, every_point=True)
+    trace = Trace.record(both.core, rough.swept(both.core), 1, every_point=True)
     assert (trace.ticks["gap"] >= 0).all()
 
 

@@ -35,13 +35,20 @@ def test_unusual_training_tracks_do_not_become_normal(vetted, afternoon):
     assert np.greater.outer(scores[unusual], scores[~unusual]).mean() > 0.98
 
 
-def test_a_stated_share_is_kept_out_of_calibration(dirty, vetted, afternoon):
+def test_strays_in_training_do_not_hide_their_like(vetted, afternoon):
+    flagged, unusual = vetted.score(afternoon)["unusual"], is_unusual(afternoon)
+    assert flagged[unusual].mean() >= 0.7
+    assert flagged[~unusual].mean() <= 0.03
+
+
+def test_a_stated_share_is_kept_out_of_calibration(dirty, afternoon):
     told = offpath.fit(dirty, plaza.PIPELINE | {"alerts": {"contamination": 0.05}})
     flagged, unusual = told.score(afternoon)["unusual"], is_unusual(afternoon)
     assert flagged[unusual].mean() >= 0.8
     assert flagged[~unusual].mean() <= 0.03
-    assert vetted.score(afternoon)["unusual"][unusual].mean() < 0.5
-    assert told.document["training"]["held_out"] == 399
+    trusting = offpath.fit(dirty, plaza.PIPELINE | {"alerts": {"set_aside": False}})
+    assert trusting.score(afternoon)["unusual"][unusual].mean() < 0.5
+    assert told.document["training"]["held_out"] == 420 - told.training.set_aside.count >= 395
 
 
 def test_info_lists_what_was_set_aside(vetted, tmp_path, capsys):
@@ -49,7 +56,7 @@ def test_info_lists_what_was_set_aside(vetted, tmp_path, capsys):
     assert main(["info", str(tmp_path / "model")]) == 0
     rows = capsys.readouterr().out
     aside = vetted.document["training"]["set_aside"]
-    assert f"{aside['count']} unusual training tracks" in rows
+    assert f"{aside['count']} of the training tracks" in rows
     for track, channel in zip(aside["ids"], aside["channels"], strict=True):
         assert any({track, channel} <= set(row.split()) for row in rows.splitlines())
 

@@ -107,7 +107,7 @@ def test_a_slower_camera_still_shows_a_path(model, afternoon):
     assert share_flagged(model, [walk[::40] for walk in plaza.walks_of(lawn)]) == 1
 
 
-def test_lasting_for_hours_is_no_evidence():
+def test_lasting_for_hours_is_evidence_of_lingering_and_of_nothing_else():
     rng = np.random.default_rng(0)
 
     def laps(count, pace):
@@ -117,8 +117,9 @@ def test_lasting_for_hours_is_no_evidence():
 
     tracks = small.tracks_of([laps(rng.uniform(0.4, 1), rng.normal(1, 0.1)) for _ in range(300)])
     noisy = replace(tracks, xy=tracks.xy + rng.normal(0, 0.05, tracks.xy.shape))
-    model = offpath.fit(noisy, plaza.PIPELINE)
-    scores = model.score(small.tracks_of([laps(20, 1), laps(2000, 1)]))
+    lasting = small.tracks_of([laps(20, 1), laps(2000, 1)])
+    assert list(offpath.fit(noisy, plaza.PIPELINE).score(lasting)["kind"]) == ["loitering"] * 2
+    scores = offpath.fit(noisy, plaza.PIPELINE | {"detectors": {"linger": None}}).score(lasting)
     assert not scores["unusual"].any()
     assert scores["score"][1] < scores["score"][0] + 0.5
 
@@ -141,6 +142,8 @@ def test_units_and_origins_do_not_matter(model, afternoon):
         ("pace", "running"),
         ("dwell", "waiting in the open"),
         ("directness", "going back"),
+        ("linger", "waiting in the open"),
+        ("ground", "across the lawn"),
     ],
 )
 def test_each_detector_works_alone(afternoon, detector, way):

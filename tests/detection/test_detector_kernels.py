@@ -53,6 +53,21 @@ def test_measures_and_their_maps_match_numpy(model, samples, measure, detector, 
         np.testing.assert_allclose(evidence[channel][1:], surprise[1:], rtol=2e-3, atol=5e-3)
 
 
+def test_linger_matches_numpy_on_both_sides_of_its_fence(model):
+    rng, stored = np.random.default_rng(0), learned(model, "linger")
+    for place in (plaza.OPEN, plaza.KERB):
+        stand = plaza.walk([plaza.WEST, place, plaza.EAST], {1: (2000, 2000)}, 1.4, rng)
+        trace = model.trace(plaza.as_tracks([stand]))
+        expected = [
+            np.where(stays > least, motion.rarity(stays, trace.ticks["xy"], table), 0)
+            for stays, least, table in zip(
+                trace.context["stays"].T, stored["least"], stored["maps"], strict=True
+            )
+        ]
+        found = trace.evidence[:, model.channels.index("linger")]
+        np.testing.assert_allclose(found[:-1], np.max(expected, axis=0)[:-1], rtol=2e-3, atol=5e-3)
+
+
 def test_flow_matches_numpy(model, samples, instruction_set):
     routes = learned(model, "flow")
     for ticks, evidence in traced(model, samples):

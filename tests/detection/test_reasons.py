@@ -78,7 +78,7 @@ def checked(detector):
     runs = [(model, rate) for rate in RATES]
     runs.append((retuned(model, "gait", contrast=1000), 0.3))  # so that nothing is compared
     if detector == "directness":  # a detour hides the turning that comes with it
-        runs.append((retuned(model, "tuning", detour_unit=1000), 0.02))
+        runs += [(retuned(model, "tuning", detour_unit=1000), rate) for rate in (0.002, 0.02, 0.2)]
     for tuned, rate in runs:
         for alert, rows in alerts(tuned, walks, rate):
             finding, figures = claims.parse(model.sections.detectors[0].findings, alert.reason)
@@ -137,7 +137,7 @@ def test_only_who_stands_is_said_to_stand():
     assert [reason.split()[0] for reason in reasons["reason"]] == ["stood", "stayed", "crept"]
 
 
-@pytest.mark.parametrize("detector", ["flow", "exemplars", "pace", "dwell"])
+@pytest.mark.parametrize("detector", ["flow", "pace", "dwell"])
 def test_a_stop_alerts_while_it_lasts_or_not_at_all(detector):
     stops, model = range(2, 80, 2), alone(detector)
     walks = [scripted((30, WALK), (stop, STAND), (12, WALK)) for stop in stops]
@@ -149,16 +149,13 @@ def test_a_stop_alerts_while_it_lasts_or_not_at_all(detector):
         assert rows[-1, 0] - rows[0, 0] <= 30 + stops[int(alert.track_id)] + model.frame.tick
 
 
-@pytest.mark.parametrize(("detector", "channel"), [("flow", 3), ("exemplars", 0)])
-def test_a_wait_counts_for_less_where_others_wait(detector, channel):
-    rng = np.random.default_rng(0)
+def test_a_wait_counts_for_less_where_others_wait():
+    rng, slow = np.random.default_rng(0), 3
 
     def peak(place):
         walks = [plaza.walk([WEST, place, EAST], {1: (50, 50)}, 1.4, rng) for _ in range(20)]
-        trace = alone(detector).trace(plaza.as_tracks(walks))
-        return np.quantile(
-            np.maximum.reduceat(trace.evidence[:, channel], trace.offsets[:-1]), 0.75
-        )
+        trace = alone("flow").trace(plaza.as_tracks(walks))
+        return np.quantile(np.maximum.reduceat(trace.evidence[:, slow], trace.offsets[:-1]), 0.75)
 
     assert peak(plaza.KERB) < peak(OPEN) / 2
 

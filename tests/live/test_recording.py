@@ -93,7 +93,8 @@ def test_record_then_fit_then_watch_finds_who_loiters_before_frigate(
     done = run(tmp_path / "m", tmp_path / "today.jsonl")
     truth = lobby_morning.attributes["truth"]
     unusual = [truth[int(end["track_id"][5:-2])] for end in done.ends if end["unusual"]]
-    assert len(done.ends) == len(lobby_morning)
+    # Frigate says nothing of a still object, and one that sets off another way is a new piece.
+    assert len({end["track_id"] for end in done.ends}) == len(lobby_morning)
     assert unusual.count("loitering") == 2
     assert unusual.count("normal") <= 3
 

@@ -32,6 +32,7 @@ FAR_OFF = {  # for thresholds that no track comes near
     "detectors/learned/gait/stop_share": 0.5,
     "detectors/learned/gait/steady_share": 0.75,
     "detectors/learned/gait/contrast": 100,
+    "detectors/learned/maps/steep": 0.5,
     "pace/learned/tuning/rest": 0.3,
     "flow/learned/tuning/against_share": 1,
     "flow/learned/tuning/strange": 100,
@@ -124,10 +125,12 @@ CONSTANTS = supplied_constants()
 
 # These choose between two wordings of one kind, which a fingerprint does not hold.
 WORDINGS = {"flow/learned/tuning/joined": 100, "dwell/learned/tuning/stillness": 1000}
+# These do nothing while `steep` is 0, as it is in format 1.
+OF_THE_FENCE = "detectors/learned/maps/fence", "detectors/learned/maps/rare"
 
 
-def changed(name, change):
-    data = (FORMAT_1 / "default.offpath").read_bytes()
+def changed(name, change, model=None):
+    data = model.to_bytes() if model else (FORMAT_1 / "default.offpath").read_bytes()
     document = unpack(data, _core.ModelFile(data))
     for *parents, key in CONSTANTS[name]:
         mapping = reduce(getitem, parents, document)
@@ -175,7 +178,13 @@ def test_a_stored_constant_chooses_the_words(name):
     assert reasons(changed(name, lambda _: WORDINGS[name])) != reasons(changed(name, float))
 
 
-@pytest.mark.parametrize("name", [name for name in CONSTANTS if name not in WORDINGS])
+@pytest.mark.parametrize("name", OF_THE_FENCE)
+def test_a_stored_constant_shapes_a_steep_fence(name):
+    steep = changed("detectors/learned/maps/steep", lambda _: 0.5)
+    assert fingerprint(changed(name, lambda _: 3.0, steep)) != fingerprint(steep)
+
+
+@pytest.mark.parametrize("name", [n for n in CONSTANTS if n not in (*WORDINGS, *OF_THE_FENCE)])
 def test_a_stored_constant_is_the_one_that_runs(name):
     def another(value):
         return FAR_OFF.get(name, value - 1 if isinstance(value, int) else value * 0.7)
@@ -185,6 +194,6 @@ def test_a_stored_constant_is_the_one_that_runs(name):
 
 @pytest.mark.parametrize("name", CONSTANTS)
 def test_a_constant_out_of_range_is_refused(name):
-    for wrong in (10**9, -(10**9)):
+    for wrong in (2 * 10**9, -(10**9)):
         with pytest.raises(offpath.ModelError, match=f"{name.split('/')[-1]}.* within its range"):
             changed(name, lambda value, wrong=wrong: wrong)

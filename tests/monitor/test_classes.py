@@ -32,7 +32,9 @@ def test_flicker_costs_a_track_no_point(lobby_model, loiterer):
     rows, _ = loiterer
     labels = ["dog", "dog", *np.resize(["person"] * 4 + ["dog"], len(rows) - 2)]
     clean = follow(lobby_model, rows, ["person"] * len(rows), object_class="person")
-    assert follow(lobby_model, rows, labels, object_class="person") == clean != []
+    # A stay counts from when its track is first of a watched class, here a few points later.
+    nearly = [e | {k: pytest.approx(e[k], rel=0.03) for k in ("score", "p_value")} for e in clean]
+    assert follow(lobby_model, rows, labels, object_class="person") == nearly != []
     assert follow(lobby_model, rows, labels, object_class="cat") == []
 
 

@@ -166,8 +166,8 @@ def test_dates_and_numbers_take_the_options_of_watch(run):
 
 def test_a_full_buffer_is_no_silence(start):
     process = start("--timeout", "0.01")
-    process.stdin.write(b"".join(b"b,%f,5,5\n" % (step / 1e4) for step in range(260)))
+    process.stdin.write(b"".join(b"b,%f,5,5\n" % (step / 1e4) for step in range(270)))
     time.sleep(1.5)
-    lines, _ = process.communicate(b"b,0.026,5,5\n")
+    lines, _ = process.communicate(b"b,0.027,5,5\n")
     ends = [e for e in map(json.loads, lines.splitlines()) if e["event"] == "end"]
-    assert [(e["start_t"], e["end_t"]) for e in ends if e["track_id"] == "b"] == [(0, 0.026)]
+    assert [(e["start_t"], e["end_t"]) for e in ends if e["track_id"] == "b"] == [(0, 0.027)]

@@ -165,17 +165,53 @@ class Sink(offpath.Sink):
             STASH["sent"].append(name.splitlines()[0] if self.fault == "delivers" else name)
 
 
+def source(fault):
+    class Faulty(offpath.Source):
+        name = "faulty"
+
+        def recognises(self, message):
+            return fault == "recognises" or message.payload.startswith(b"a;")
+
+        def decode(self, message):
+            name, t, x, y = message.payload.decode().split(";")
+            name += str(next(CALLS)) * (fault == "deterministic")
+            return [] if fault == "reads" else [Rows({"id": [name], "t": [t], "x": [x], "y": [y]})]
+
+    return Faulty()
+
+
+def transport(fault):
+    class Faulty(offpath.Transport):
+        name = "faulty"
+        schemes = ("faulty",)
+        connected = True
+
+        def open(self, feed, cameras, receive):
+            cut = 1 if fault == "delivers" else 0
+            STASH["publish"] = lambda payload: receive("topic", "", payload[cut:])
+
+        def close(self):
+            pass
+
+    return Faulty()
+
+
 MAKERS = {
     cls.role: cls
     for cls in (Detector, Preprocessor, Classifier, Scene, Transitions, Selector, Sink)
-} | {"reader": reader}
+} | {"reader": reader, "source": source, "transport": transport}
 
 
 def check(role, fault, folder):
     STASH.clear()
     (folder / "sample").write_text("a;0;1;2\na;1;2;3\n")
     sent = STASH["sent"] = []
-    options = {"reader": {"sample": folder / "sample"}, "sink": {"received": lambda: sent}}
+    options = {
+        "reader": {"sample": folder / "sample"},
+        "sink": {"received": lambda: sent},
+        "source": {"messages": [b"a;0;1;2", b"a;1;2;3"]},
+        "transport": {"url": "faulty://", "publish": lambda payload: STASH["publish"](payload)},
+    }
     testing.check(MAKERS[role](fault=fault), **options.get(role, {}))
 
 

@@ -100,7 +100,9 @@ def rarity(values, xy, learned):
     rows = Grid.read(learned).interpolate(learned["surprise"], xy)
     levels, last = np.log1p(values) / learned["level_width"], rows.shape[1] - 1
     within = [np.interp(at, np.arange(last + 1), row) for at, row in zip(levels, rows, strict=True)]
-    return within + learned["slope"] * np.maximum(levels - last, 0)
+    surprise = within + learned["slope"] * np.maximum(levels - last, 0)
+    rare_here = np.clip(surprise / learned["rare"] - 1, 0, 1)
+    return surprise + learned["steep"] * np.maximum(levels - learned["fence"], 0) * rare_here
 
 
 def flow(xy, gait, learned):
@@ -152,27 +154,21 @@ def exemplars(xy, gait, learned):
     middles = (xy[begins] + xy[ends]) / 2 / gait.journey
     lengths = norm(xy[ends] - xy[begins], axis=1)
     along = (np.cumsum(lengths) - lengths / 2) / gait.journey
-    evidence, mean, usual = np.zeros(len(xy)), 0, 0
+    evidence, mean = np.zeros(len(xy)), 0
 
     def compare(points, speed):
-        """The evidence after this window, and the speed of the nearest exemplar."""
+        """The evidence after this window."""
         window = np.r_[
             points[0], 0.15 * np.log(speed / gait.speed), -np.diff(points, axis=0).ravel()
         ]
         apart = cdist([window], learned["windows"][:, : len(window)])[0]
         strangeness = apart.min() / learned["spacing"][apart.argmin(), len(points) - 2]
-        known = gait.speed * np.exp(learned["windows"][apart.argmin(), 2] / 0.15)
-        return mean + 0.4 * (strangeness - mean), known
+        return mean + 0.4 * (strangeness - mean)
 
     for i, end in enumerate(ends):
         back = along[i] - np.array([0, 0.12, 0.3, 0.6, 0.9])
         points = np.column_stack([np.interp(back[back >= along[0]], along, m) for m in middles.T])
         if len(points) > 1 and not halted(xy, begins[i], end):
-            weighed = points
-            mean, usual = compare(points, lengths[i] / (end - begins[i]))
-        evidence[end:], searched = mean, 0
-        for now, best in overdue(xy, gait, end, usual):
-            if now - end >= 1.1 * searched - 1e-6:
-                here = weighed - weighed[0] + xy[now] / gait.journey
-                evidence[now:], searched = max(mean, compare(here, best)[0]), now - end
+            mean = compare(points, lengths[i] / (end - begins[i]))
+        evidence[end:] = mean
     return evidence

@@ -41,6 +41,7 @@ typedef struct offpath_tick {
   uint32_t index; /* how many ticks this track has had before this one */
 } offpath_tick;
 
+#define OFFPATH_STAYS 3
 #define OFFPATH_NO_CLASS (-1)  /* the tracker gave none */
 #define OFFPATH_NEW_CLASS (-2) /* no training track had it */
 
@@ -52,6 +53,10 @@ typedef struct offpath_context {
   float confidence;
   int32_t object_class; /* by the track's vote so far: an index into data.object_classes */
   uint32_t in_view;     /* how many other tracks were in progress */
+  uint32_t
+      object; /* the same for tracks that are taken to be one object, and otherwise arbitrary */
+  /* How many ticks that object has been on one spot, in one area, and in the scene. */
+  float stays[OFFPATH_STAYS];
 } offpath_context;
 
 #define OFFPATH_FIGURES 4

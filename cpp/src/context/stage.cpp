@@ -2,7 +2,12 @@
 
 namespace offpath {
 
-Surroundings ContextStage::observe(Presence& track, double t, double timeout) {
+ContextStage::ContextStage(const CoordinateFrame& frame, const std::optional<Linking>& linking)
+    : frame_(frame) {
+  if (linking) linker_.emplace(*linking, frame.step);
+}
+
+Surroundings ContextStage::observe(Presence& track, double t, Position position, double timeout) {
   const bool rewound = now_ - t > timeout;
   while (oldest_ && (rewound || t - oldest_->seen > timeout)) leave(*oldest_);
   if (rewound || t > now_) {
@@ -22,7 +27,17 @@ Surroundings ContextStage::observe(Presence& track, double t, double timeout) {
   track.newer = nullptr;
   (newest_ ? newest_->newer : oldest_) = &track;
   newest_ = &track;
-  return {track.since < now_ ? earlier_ - 1 : earlier_};
+  Surroundings around = {.in_view = track.since < now_ ? earlier_ - 1 : earlier_};
+  if (!linker_) return around;
+
+  if (rewound) linker_->forget();
+  const Linker::State& object =
+      linker_->observe(track.trace, now_, frame_.to_scene(position), timeout);
+  around.object = object.object;
+  for (size_t k = 0; k < OFFPATH_STAYS; ++k)
+    around.stays[k] =
+        float(std::min((object.stays[k].until - object.stays[k].since) / frame_.tick, 1e9));
+  return around;
 }
 
 void ContextStage::leave(Presence& track) {

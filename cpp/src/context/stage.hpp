@@ -6,12 +6,17 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
+
+#include "context/linker.hpp"
 
 namespace offpath {
 
 // What the stage says of a point.
 struct Surroundings {
   uint32_t in_view = 0;  // other tracks that began before it, and have not ended or timed out
+  uint32_t object = 0;   // this and the stays are as in offpath_context
+  float stays[OFFPATH_STAYS] = {};
 };
 
 class ContextStage {
@@ -22,16 +27,22 @@ class ContextStage {
     bool in_view = false;
     double since = 0, seen = 0;
     Presence *older = nullptr, *newer = nullptr;
+    Linker::Handle trace;
   };
+
+  // With no `linking`, nothing is said of objects and their stays.
+  ContextStage(const CoordinateFrame& frame, const std::optional<Linking>& linking);
 
   // A point that is older than the latest counts as at the latest time, unless the clock has jumped
   // back by more than the timeout.
-  Surroundings observe(Presence& track, double t, double timeout);
+  Surroundings observe(Presence& track, double t, Position position, double timeout);
   void leave(Presence& track);
 
  private:
   void unlink(Presence& track);
 
+  const CoordinateFrame& frame_;
+  std::optional<Linker> linker_;
   double now_ = -std::numeric_limits<double>::infinity();
   uint32_t earlier_ = 0, newcomers_ = 0;  // the tracks in view, by whether they began before now
   Presence *oldest_ = nullptr, *newest_ = nullptr;

@@ -8,6 +8,8 @@ std::unique_ptr<Detector> make_exemplars(const Part& learned);
 std::unique_ptr<Detector> make_pace(const Part& learned);
 std::unique_ptr<Detector> make_dwell(const Part& learned);
 std::unique_ptr<Detector> make_directness(const Part& learned);
+std::unique_ptr<Detector> make_linger(const Part& learned);
+std::unique_ptr<Detector> make_ground(const Part& learned);
 
 std::unique_ptr<Detector> make_detector(std::string_view name, const Part& learned) {
   if (name == "goal_filter") return make_goal_filter(learned);
@@ -16,6 +18,8 @@ std::unique_ptr<Detector> make_detector(std::string_view name, const Part& learn
   if (name == "pace") return make_pace(learned);
   if (name == "dwell") return make_dwell(learned);
   if (name == "directness") return make_directness(learned);
+  if (name == "linger") return make_linger(learned);
+  if (name == "ground") return make_ground(learned);
   return nullptr;
 }
 

@@ -56,14 +56,10 @@ enum Finding : uint16_t {
   kTookLittle,
   kSlowish,
   kFastish,
-  kUncommon,
-  kHeldUp
+  kUncommon
 };
 constexpr PaceFindings kHaste = {true, kTooFast, kTookLittle, kFastish};
 constexpr PaceFindings kDelay = {false, kTooSlow, kTookLong, kSlowish};
-
-// A wait is looked up again once it has grown by this factor, so a parked target costs little.
-constexpr float kSearchAgain = 1.1f;
 
 struct Tuning {
   explicit Tuning(const Part& part)
@@ -77,9 +73,6 @@ struct Tuning {
 struct State {
   Trail trail;
   Evidence evidence;  // kept between strides: a pause does not end an incident
-  Window window;      // the last that was weighed
-  float usual;        // the speed of the exemplar nearest to it
-  Evidence wait;      // from the stride in progress, if that is overdue
 };
 
 class Exemplars final : public Detector {
@@ -98,10 +91,9 @@ class Exemplars final : public Detector {
     each_track<State>(batch, [&](State& state, const Tick& tick, size_t i) {
       const Walker& walker = state.trail.walker;
       Window window;
+      // A stop is for the detectors that know where others wait.
       if (state.trail.advance(tick, gait_, trail_, window) && !walker.halted) weigh(state, window);
-      if (walker.waited == 0) state.wait = {};
-      if (walker.overdue(state.usual, gait_)) weigh_wait(state, tick);
-      out[i] = state.wait.value > state.evidence.value ? state.wait : state.evidence;
+      out[i] = state.evidence;
     });
   }
 
@@ -115,34 +107,10 @@ class Exemplars final : public Detector {
   void weigh(State& state, const Window& window) const {
     const Neighbour nearest = nearest_to(window);
     if (nearest.id < 0) return;
-    const float strangeness = strangeness_of(window, nearest);
-    state.evidence.value = value_after(state, strangeness);
-    state.window = window;
-    state.usual = gait_.speed * exact_exp(speed_coordinate(nearest) / trail_.speed_weight);
-    explain(state, nearest, strangeness);
-  }
-
-  // A stride that is overdue counts as if it ended now, so that a stop tells while it lasts.
-  void weigh_wait(State& state, const Tick& tick) const {
-    const Walker& walker = state.trail.walker;
-    if (walker.waited < kSearchAgain * state.wait.figures[0]) return;
-    Window window = state.window;
-    window.values[0] = tick.x / gait_.journey;
-    window.values[1] = tick.y / gait_.journey;
-    window.values[Window::kSpeed] = trail_.coordinate_of(walker.best_speed(gait_), gait_);
-    const Neighbour nearest = nearest_to(window);
-    if (nearest.id < 0) return;
-    state.wait.value = value_after(state, strangeness_of(window, nearest));
-    find_wait(state.wait, kTookLong, kHeldUp, walker, state.usual, gait_);
-  }
-
-  float strangeness_of(const Window& window, Neighbour nearest) const {
     const float spacing = spacing_[nearest.id * Window::kSpans + window.spans - 1];
-    return std::sqrt(nearest.squared) / greater(spacing, 1e-6f);
-  }
-
-  float value_after(const State& state, float strangeness) const {
-    return state.evidence.value + tuning_.fresh * (strangeness - state.evidence.value);
+    const float strangeness = std::sqrt(nearest.squared) / greater(spacing, 1e-6f);
+    state.evidence.value += tuning_.fresh * (strangeness - state.evidence.value);
+    explain(state, window, nearest, strangeness);
   }
 
   float speed_coordinate(Neighbour exemplar) const {
@@ -166,16 +134,16 @@ class Exemplars final : public Detector {
     return nearest_to(window).squared < ahead / tuning_.backwards_ratio;
   }
 
-  void explain(State& state, Neighbour nearest, float strangeness) const {
+  void explain(State& state, const Window& window, Neighbour nearest, float strangeness) const {
     const Walker& walker = state.trail.walker;
-    const Window& window = state.window;
     Evidence& evidence = state.evidence;
     const float length = trail_.span_ends[window.spans - 1] * gait_.journey;
     const float faster = window.values[Window::kSpeed] - speed_coordinate(nearest);
     if (walker.turned_back()) {
       find(evidence, kTurnedBack, walker.since_turn);
     } else if (faster * faster > nearest.squared * tuning_.speed_share) {
-      find_pace(evidence, faster > 0 ? kHaste : kDelay, walker, state.usual, gait_);
+      const float usual = gait_.speed * exact_exp(speed_coordinate(nearest) / trail_.speed_weight);
+      find_pace(evidence, faster > 0 ? kHaste : kDelay, walker, usual, gait_);
     } else if (strangeness > tuning_.strange && runs_backwards(window)) {
       find(evidence, kWrongWay, trail_.span_ends[0] * gait_.journey);
     } else {

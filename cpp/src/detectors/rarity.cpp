@@ -3,48 +3,10 @@
 #include <utility>
 
 #include "detectors/measures.hpp"
-#include "grid.hpp"
+#include "detectors/rarity_map.hpp"
 
 namespace offpath {
 namespace {
-
-// For each node of a grid and each level of a measure, -log of the share of passing tracks that
-// reach that level there. Levels are evenly spaced in log(1 + value).
-class RarityMap {
- public:
-  explicit RarityMap(const Part& learned)
-      : grid_(read_grid(learned)),
-        surprise_(learned.floats("surprise", {grid_.side * grid_.side, kAny})),
-        usual_(learned.floats("usual", {grid_.side * grid_.side})),
-        levels_(surprise_.shape[1]),
-        per_level_(float(learned.number("level_width", 1e-9, 1e9))),
-        slope_(float(learned.number("slope", 0, 1e9))) {
-    learned.require(levels_ >= 2, "a rarity map needs two levels");
-  }
-
-  // Returns the surprise of a value at a place, and the most that is usual there.
-  std::pair<float, float> judge(float x, float y, float value) const {
-    const float level = greater(exact_log(1 + value) / per_level_, 0.0f);
-    const float within = lesser(level, float(levels_ - 1));
-    const int below = lesser(int(within), levels_ - 2);
-    const float part = within - float(below);
-    const auto cell = locate(grid_, x, y);
-    float surprise = slope_ * (level - within), usual = 0;
-    for (int corner = 0; corner < 4; ++corner) {
-      const size_t node = cell.node + corner % 2 + corner / 2 * grid_.side;
-      const float* pair = &surprise_[node * levels_ + below];
-      surprise += cell.weights[corner] * (pair[0] + part * (pair[1] - pair[0]));
-      usual += cell.weights[corner] * usual_[node];
-    }
-    return {surprise, usual};
-  }
-
- private:
-  Grid grid_;
-  Array<float> surprise_, usual_;
-  int levels_;
-  float per_level_, slope_;
-};
 
 // One channel for each measure.
 template <class... Measures>

@@ -11,9 +11,9 @@ constexpr size_t kLargestState = 16 << 20;  // bytes for one track
 constexpr size_t kMostChannels = 256;
 
 constexpr std::string_view kSections[] = {
-    "offpath", "pipeline",       "plugins",       "input",     "frame",
-    "engine",  "object_classes", "preprocessors", "detectors", "classifier",
-    "fusion",  "alerts",         "zones",         "places",    "training"};
+    "offpath",        "pipeline",      "plugins",   "input",      "frame",  "engine",
+    "object_classes", "preprocessors", "detectors", "classifier", "fusion", "alerts",
+    "zones",          "places",        "training",  "linking"};
 
 // To run without a section would silently give other results than the model's writer meant.
 std::shared_ptr<const ModelFile> with_known_sections(std::shared_ptr<const ModelFile> file) {
@@ -101,6 +101,7 @@ Model::Model(std::shared_ptr<const ModelFile> loaded, const Plugins& plugins)
     entry.require(!classes.empty() && classes.size() == classifier->component->classes(),
                   "every class needs a name");
   }
+  if (root.has("linking")) linking.emplace(root.child("linking"));
   if (root.has("places")) places.emplace(root.child("places"));
   if (root.has("fusion")) {
     fusion.emplace(root.child("fusion"));

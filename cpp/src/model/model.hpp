@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "classifiers/classifier.hpp"
+#include "context/linker.hpp"
 #include "model/engine_settings.hpp"
 #include "model/file.hpp"
 #include "monitor/fusion.hpp"
@@ -46,6 +47,7 @@ struct Model {
   std::shared_ptr<const ModelFile> file;
   CoordinateFrame frame;
   EngineSettings engine;
+  std::optional<Linking> linking;
   std::vector<std::string> object_classes;  // those seen in training
   std::vector<Seated<Preprocessor>> preprocessors;
   std::vector<SeatedDetector> detectors;

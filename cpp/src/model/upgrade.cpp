@@ -9,6 +9,7 @@ constexpr std::string_view kFormat1 = R"({
   "engine": {"most_catch_up": 64, "slack": 0.001, "heading_weight": 0.4, "hysteresis": 4.0,
              "hysteresis_limit": 0.5, "spread_repeated_times": false},
   "tail": {"decay": 4},
+  "map": {"fence": 0.0, "steep": 0.0, "rare": 1.0},
   "places": {"within_sigmas": 3.5, "least_reach": 0.02, "farthest": 1e6},
   "gait": {"long_gap": 2.5, "long_way": 0.15, "reversal": -0.3, "bearing_memory": 0.5,
            "stop_share": 0.0, "steady_share": 0.0, "contrast": 0.0},
@@ -56,6 +57,7 @@ void entry_from_format_1(Json& entry, const Json& constants) {
   for (Json* learned : mappings(entry, "learned")) {
     add(*learned, constants.at("learned"), text_at(entry, "use"));
     for (Json* gait : mappings(*learned, "gait")) add(*gait, constants, "gait");
+    for (Json* map : mappings(*learned, "maps")) add(*map, constants, "map");
     for (Json* expert : mappings(*learned, "experts"))
       add(*expert, constants.at("experts"), text_at(*expert, "kind"));
   }

@@ -29,7 +29,9 @@ Context context_of(const Row& row, int32_t learned_class, Surroundings around) {
           narrow(box.bottom),
           narrow(row.confidence),
           learned_class,
-          around.in_view};
+          around.in_view,
+          around.object,
+          {around.stays[0], around.stays[1], around.stays[2]}};
 }
 
 Engine::Engine(const Model& model, const ClassBook& classes, Listener& listener)

@@ -112,7 +112,12 @@ void Judge::sum_up(Track& track, Summary& summary) const {
 
 void Judge::explain(Track& track, const Evidence* evidence, std::vector<float>& out) {
   const Fusion& fusion = model_.fusion.value();
-  const double score = fusion.score(pool_.incident_surprises(track));
+  // On the tick that ends an incident, its peaks are already forgotten.
+  for (size_t channel = 0; channel < current_.size(); ++channel) {
+    current_[channel] = std::max(pool_.incident_surprises(track)[channel],
+                                 fusion.surprise(channel, evidence[channel].value));
+  }
+  const double score = fusion.score(current_.data());
   out.insert(out.end(), {float(score), float(fusion.p_value(score))});
   std::ranges::fill(current_, 0.0f);
   for (size_t channel = 0; channel < current_.size(); ++channel) {

@@ -41,6 +41,7 @@ Monitor::Monitor(std::shared_ptr<const Model> model, const MonitorOptions& optio
       options_(options),
       anchor_(model_->frame.anchor),
       classes_(options.classes, model_->object_classes),
+      context_(model_->frame, model_->linking),
       engine_(*model_, classes_, *this),
       silence_(model_->frame.time_unit, model_->frame.step, options.piped),
       buckets_(64) {
@@ -224,7 +225,8 @@ void Monitor::take(Live& live, const Row& row, int32_t given_class) {
   run_.push_back({live.track, row.t, row.point(anchor_), object_class, kBlankContext});
   if (!model_->needs_context) return;
   const Surroundings around =
-      watched ? context_.observe(live.presence, row.t, timeout()) : Surroundings();
+      watched ? context_.observe(live.presence, row.t, row.point(anchor_), timeout())
+              : Surroundings();
   run_.back().context = context_of(row, classes_.learned(object_class), around);
 }
 
@@ -279,7 +281,25 @@ Event& Monitor::emit(EventType type, Track& track, const Summary& summary) {
       Event{type, id, track.end_t, summary, {}, {track.row, events_.size()}});
 }
 
+// An object that has alerted under another id, or before a gap, is still the same incident while it
+// keeps to that area or alerts with the same kind.
+bool Monitor::repeats_incident(const Track& track, const Summary& alert) {
+  const Context& context = track.context;
+  if (context.object == 0 || alert.p_value == 0) return false;
+  const auto known = std::ranges::find(incidents_, context.object, &Incident::object);
+  const Incident now = {context.object, track.start_t, track.end_t, alert.cause.finding};
+  if (known == incidents_.end()) {
+    incidents_[next_incident_++ % incidents_.size()] = now;
+    return false;
+  }
+  const Incident earlier = std::exchange(*known, now);
+  const bool in_that_area = now.t - earlier.t <= context.stays[1] * model_->frame.tick;
+  const bool same_kind = earlier.finding->kind == now.finding->kind;
+  return earlier.start_t != now.start_t && (in_that_area || same_kind);
+}
+
 void Monitor::on_alert(Track& track, const Summary& summary) {
+  if (repeats_incident(track, summary)) return;
   ++counters_.alerts;
   emit(EventType::kAlert, track, summary);
 }

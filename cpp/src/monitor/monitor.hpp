@@ -83,6 +83,13 @@ class Monitor final : private Listener {
     TrackId id;
   };
 
+  struct Incident {  // an object's latest alert
+    uint32_t object;
+    double start_t, t;
+    const Finding* finding;
+  };
+
+  bool repeats_incident(const Track& track, const Summary& alert);
   void on_alert(Track& track, const Summary& summary) override;
   void on_end(Track& track, const Summary& summary) override;
   void on_fault(Track& track, const std::string& message) override;
@@ -116,6 +123,9 @@ class Monitor final : private Listener {
   Live *oldest_ = nullptr, *newest_ = nullptr, *spare_ = nullptr;
   Live* expected_ = nullptr;  // trackers list their tracks in much the same order in every frame
   double stranded_since_ = kNone;
+
+  std::array<Incident, 256> incidents_ = {};
+  size_t next_incident_ = 0;
 
   uint64_t run_number_ = 1;
   std::vector<Observation> run_;  // rows of different tracks, not yet pushed

@@ -184,7 +184,8 @@ OfflineRun run_offline(const Model& model, const TrackTable& table, const Offlin
 }
 
 // Tracks join a heap as they begin, so it holds only those that overlap in time.
-void sweep(const TrackTable& table, const ClassFilter& filter, double timeout, Surroundings* out) {
+void sweep(const Model& model, const TrackTable& table, const ClassFilter& filter,
+           Surroundings* out) {
   struct Next {
     double t;
     size_t row, track;
@@ -201,7 +202,8 @@ void sweep(const TrackTable& table, const ClassFilter& filter, double timeout, S
   const Votes votes(table, book);
   std::vector<Ballot> ballots(table.tracks());
   std::vector<ContextStage::Presence> presences(table.tracks());
-  ContextStage stage;
+  ContextStage stage(model.frame, model.linking);
+  const double timeout = model.frame.timeout;
   std::priority_queue<Next, std::vector<Next>, std::greater<>> heap;
   while (!firsts.empty() || !heap.empty()) {
     if (heap.empty() || (!firsts.empty() && heap.top() > firsts.back())) {
@@ -211,7 +213,8 @@ void sweep(const TrackTable& table, const ClassFilter& filter, double timeout, S
     const auto [t, row, track] = heap.top();
     heap.pop();
     const bool watched = book.watched(votes.cast(ballots[track], row, timeout));
-    out[row] = watched ? stage.observe(presences[track], t, timeout) : Surroundings();
+    const Position position = {table.xy[2 * row], table.xy[2 * row + 1]};
+    out[row] = watched ? stage.observe(presences[track], t, position, timeout) : Surroundings();
     if (int64_t(row + 1) < table.offsets[track + 1]) heap.push({table.t[row + 1], row + 1, track});
   }
 }

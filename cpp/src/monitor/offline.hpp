@@ -56,7 +56,8 @@ struct OfflineRun {
 OfflineRun run_offline(const Model& model, const TrackTable& table, const OfflineOptions& options);
 
 // The context stage over a whole table, which gives each row's surroundings.
-void sweep(const TrackTable& table, const ClassFilter& filter, double timeout, Surroundings* out);
+void sweep(const Model& model, const TrackTable& table, const ClassFilter& filter,
+           Surroundings* out);
 
 // Each track's class when all its rows have voted, as an index into `class_names`.
 void vote(const TrackTable& table, int32_t* out);

@@ -10,7 +10,8 @@
 
 namespace offpath {
 
-inline constexpr Context kBlankContext = {kNone, NAN, NAN, NAN, NAN, NAN, OFFPATH_NO_CLASS, 0};
+inline constexpr Context kBlankContext = {kNone, NAN, NAN, NAN, NAN, NAN, OFFPATH_NO_CLASS,
+                                          0,     0,   {}};
 
 // The evidence that words a reason.
 struct Cause {

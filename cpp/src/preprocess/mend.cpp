@@ -145,7 +145,8 @@ class Mend final : public Preprocessor {
     if (races(s)) return recall(s, step.velocity());
     if (s.held == 1) {
       if (is_borne_out(s, jump, step)) return recall(s, jump.velocity());
-      s.far = !is_within_reach(s, jump) || lurch(s, jump, step) > far_ * frames(jump);
+      s.far = !is_within_reach(s, jump) ||
+              (lurch(s, jump, step) > far_ * frames(jump) && !leaps_ahead(s, jump));
     }
     if (s.points > 1 && came_back(s, jump, step)) return drop_held(s);
     if (is_young(s) && (s.far || s.points == 1)) return s.held > 1 ? start_anew(s) : hold(s);
@@ -214,6 +215,12 @@ class Mend final : public Preprocessor {
       return false;
     return is_within_reach(s, gap) &&
            lurch(s, gap, since) < tuning_.continues * faster * gap.dt + noise_;
+  }
+
+  // As when frames were skipped and the stamps do not show it.
+  bool leaps_ahead(const State& s, const Move& jump) const {
+    const float speed = s.velocity.length();
+    return speed > slow_ && jump.way.dot(s.velocity) > tuning_.alike * speed * jump.way.length();
   }
 
   bool is_young(const State& s) const { return s.points <= tuning_.young_points; }

@@ -10,6 +10,8 @@ def register_components(register: Register) -> None:
     from offpath.detectors.exemplars import Exemplars
     from offpath.detectors.flow import Flow
     from offpath.detectors.goal_filter import GoalFilter
+    from offpath.detectors.ground import Ground
+    from offpath.detectors.linger import Linger
     from offpath.detectors.rarity import Directness, Dwell, Pace
     from offpath.preprocess.despike import Despike
     from offpath.preprocess.kalman import Kalman
@@ -36,6 +38,8 @@ def register_components(register: Register) -> None:
     register(Pace)
     register(Dwell)
     register(Directness)
+    register(Linger)
+    register(Ground)
 
 
 @hookimpl

@@ -1,5 +1,6 @@
 """`offpath fit`."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from offpath.cli.options import (
     tracks_argument,
 )
 from offpath.cli.reading import ground_options, reading_options
-from offpath.report.overview import promise
+from offpath.report.overview import left_out, promise
 
 
 @click.command()
@@ -53,6 +54,7 @@ def fit(
     """Learn a scene from its normal tracks."""
     import offpath
     from offpath.learning.ground import residual
+    from offpath.modelfile.compiled import artefacts_note
 
     registry = offpath.Registry()
     checked = offpath.load_pipeline(pipeline, registry)
@@ -79,3 +81,7 @@ def fit(
         click.echo(sentence)
     if model.false_alarm_rate:
         click.echo(f"False alarms: {promise(model)}.")
+    for name, text in left_out(model):
+        click.echo(f"{name}: {text}.")
+    if note := artefacts_note(model.artefacts(tracks, jobs), len(tracks.t)):
+        warnings.warn(note, offpath.OffpathWarning, stacklevel=1)

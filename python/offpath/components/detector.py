@@ -73,6 +73,9 @@ class Detector(Component):
     """What it remembers of a track, as a NumPy structured type."""
     channels: ClassVar[Sequence[str]] = ()
     """Names, if it gives several kinds of evidence that should be calibrated apart."""
+    scales: ClassVar[Sequence[float]] = ()
+    """For each channel, the rise in evidence that makes a track about three times as rare in most
+    scenes, or 0 if unknown. Calibration leans on it if tracks are few, or most have no evidence."""
     findings: ClassVar[Sequence[Finding]] = (Finding("unusual", "moved unusually"),)
 
     def fit(self, data: Training) -> Learned:

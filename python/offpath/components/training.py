@@ -22,6 +22,8 @@ class Training:
     seed: int = 0
     jobs: int = 1
     """How many threads may be used. Results must not depend on it."""
+    journey: float = 1.0
+    """How far a usual track reaches, in scene units."""
     object_classes: tuple[str, ...] = ()
     """The classes of object among the tracks, which `paths.context["object_class"]` indexes."""
     regions: Regions | None = None

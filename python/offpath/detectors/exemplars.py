@@ -55,10 +55,6 @@ class Exemplars(Detector):
         Finding("too_slow", "took {0:duration} to go {2:distance}"),
         Finding("too_fast", "took only {0:duration} to go {2:distance}"),
         Finding("off_route", "its last {0:distance} lay on a path that few take"),
-        Finding(
-            "loitering",
-            "stayed within {2:distance} for {0:duration} where a similar path took {1:duration}",
-        ),
     )
 
     windows: int = Field(3072, ge=16, le=16384)

@@ -47,6 +47,7 @@ class Flow(Detector):
     name = "flow"
     runtime: ClassVar[Runtime] = "builtin"
     channels = ("route", "field", "fast", "slow")
+    scales = (0, 0, 0.4, 1.2)  # how far tracks stray from a route depends on how well it is known
     findings = (
         Finding("off_route", "left the route that it was on for {0:distance}"),
         Finding("off_route", "went {0:distance} along none of the usual routes"),

@@ -7,6 +7,7 @@ import numpy as np
 
 from offpath.components.base import Learned
 from offpath.components.training import Training
+from offpath.geometry.journeys import Journeys, travel_time
 
 STRIDES_IN_A_JOURNEY = 15
 
@@ -43,15 +44,11 @@ class Gait(NamedTuple):
         if data.whole:  # a fold's evidence must be on the scale of the model that it calibrates
             return cls(**data.whole["gait"])
         paths = data.paths
-        starts = paths.offsets[:-1]
-        sides = np.maximum.reduceat(paths.xy, starts) - np.minimum.reduceat(paths.xy, starts)
-        reach = np.hypot(*sides.T)
-        if reach.max() < 1e-6:
+        journeys = Journeys.of(paths.xy, paths.offsets)
+        if journeys.length < 1e-6:
             return cls(1.0, 1 / STRIDES_IN_A_JOURNEY, 1 / STRIDES_IN_A_JOURNEY)
-        # Weighting by reach keeps a tracker's many stubs and parked targets from setting the scale.
-        ranked = np.sort(reach).astype(float)
-        journey = float(ranked[np.searchsorted(np.cumsum(ranked), ranked.sum() / 2)])
-        through = reach > journey / 2
-        ages = paths.ticks["age"][paths.offsets[1:] - 1]
-        speed = float(np.median(reach[through] / ages[through]))
-        return cls(journey, speed, journey / STRIDES_IN_A_JOURNEY)
+        ages = paths.ticks["age"]
+        lasted = ages[paths.offsets[1:] - 1][journeys.through]
+        under_way = travel_time(lasted, np.maximum(journeys.crossings(ages), 1))
+        speed = float(np.median(journeys.reach[journeys.through] / under_way))
+        return cls(journeys.length, speed, journeys.length / STRIDES_IN_A_JOURNEY)

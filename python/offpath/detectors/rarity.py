@@ -32,6 +32,8 @@ DISCOUNT = 0.5
 """Taken off each count of tracks, so that one track does not make a habit."""
 RARE = 0.05
 """A reason quotes what all but this share of passing tracks stay under."""
+STEEP = 30
+"""The power that is added past a fence, where a measure is blatant whatever the scene's tail."""
 
 
 class RarityDetector(Detector):
@@ -41,6 +43,8 @@ class RarityDetector(Detector):
     measures: ClassVar[Sequence[Measure]]
     tuning: ClassVar[Learned]
     """The constants of its measures."""
+    least_range: ClassVar[float] = 0.1
+    """Of log(1 + value) over a map's levels, so that the finest differences are no evidence."""
 
     grid: int = Field(28, ge=2, le=256)
     """Nodes along each side of the map. With 2, every place is judged much alike."""
@@ -55,7 +59,8 @@ class RarityDetector(Detector):
         maps = [self._map(grid, rows, paths.offsets) for rows in measured]
         return {**settings, "maps": maps}
 
-    def _map(self, grid: Grid, measured: Floats, offsets: Ints) -> Learned:
+    def _map(self, grid: Grid, measured: Floats, offsets: Ints, fence: float = 0) -> Learned:
+        """Past a `fence`, surprise rises steeply wherever such a value is rare."""
         at = (measured[1:] - grid.box[:2, None]) / grid.spacing[:, None]
         column, row = np.clip(at + 0.5, 0, grid.side - 1).astype(np.int32)
         node, logs = row * grid.side + column, np.log1p(measured[0])
@@ -63,7 +68,7 @@ class RarityDetector(Detector):
             np.maximum.reduceat(logs, offsets[:-1]), [0.5, 0.9, 0.995]
         )
         power = float(np.clip(np.log(5) / (high - median + 1e-9), *POWERS))
-        width = max(float(highest), 0.1) / (LEVELS - 2)
+        width = max(float(highest), self.least_range) / (LEVELS - 2)
         # Rounding up keeps what every track does from borrowing surprise from the next level.
         level = np.minimum(np.ceil(logs / width), LEVELS - 1).astype(np.int32)
         peaks = _core.count_peaks(node, level, offsets, len(grid), LEVELS)
@@ -83,6 +88,9 @@ class RarityDetector(Detector):
             "usual": np.expm1(usual * width).astype(np.float32),
             "level_width": width,
             "slope": power * width,
+            "fence": float(np.log1p(fence)) / width,
+            "steep": STEEP * width if fence else 0.0,
+            "rare": float(-np.log(RARE)),
         }
 
 
@@ -108,6 +116,7 @@ class Pace(RarityDetector):
         "swerve_ratio": 3.0,  # a jolt is a swerve if more than one part in this many is sideways
     }
     channels = ("speed", "jolt")
+    scales = (1.0, 1.7)
     findings = (
         Finding("too_fast", "moved at {0:speed} where few go faster than {1:speed}"),
         Finding("wandering", "moved jerkily, {2:distance} off its pace within {3:duration}"),
@@ -132,6 +141,7 @@ class Dwell(RarityDetector):
 
     name = "dwell"
     measures = (_core.measure_stay,)
+    scales = (2.2,)
     tuning: ClassVar[Learned] = {
         "stay_radius": 1.5,  # strides
         "recency": 2.0,  # with 1, a stay's place is its mean; with more, the later ticks count more
@@ -162,7 +172,9 @@ class Directness(RarityDetector):
         "detour_unit": 0.25,  # strides
         "sway_memory": 0.5,  # journeys
     }
+    least_range = 1.0
     channels = ("detour", "sway")
+    scales = (1.6, 1.5)
     findings = (
         # Both measures fade, so each falls short of what the track has done.
         Finding(

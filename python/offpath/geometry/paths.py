@@ -25,6 +25,8 @@ CONTEXT = np.dtype(  # of the point that brought a tick. What the tracker did no
         ("confidence", "f4"),
         ("object_class", "i4"),  # in `Training.object_classes`; -1 for none, -2 for another
         ("in_view", "u4"),  # how many other tracks were in progress
+        ("object", "u4"),  # the same for tracks that are taken to be one object
+        ("stays", "f4", 3),  # the ticks that it has been on one spot, in one area, and in the scene
     ],
     align=True,
 )

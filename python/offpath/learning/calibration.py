@@ -17,8 +17,11 @@ from offpath.modelfile.sections import Fusion, Tail
 
 ENOUGH_HELD_OUT = 10_000  # tracks; no more folds are fitted once this many have been scored
 MOST_KNOTS = 200
-DECAY = 4  # past its last knot, a tail falls as this power
-LEAST_SCORE_SCALE = 0.5  # a surprise is -log p, so its own tail has a scale of about 1
+MOST_IN_TAIL = 0.1  # of the tracks, as a scale is measured
+DECAY = 16  # past its last knot, a tail falls as this power
+OWN_SCALE = 0.75  # the weight of a channel's measured scale against its usual one
+FEW_TRACKS = 100  # among fewer, the highest values are too much a matter of luck to go by
+SCORE_SCALES = 0.5, 1.0  # a surprise is -log p, so its own tail has a scale of about 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +31,13 @@ class HeldOut:
     track: Ints
     peaks: Floats
     """Shape (pieces, channels)."""
+    scales: Floats
+    """Of each channel's tail in most scenes, or 0 where its detector states none."""
 
     @classmethod
     def join(cls, parts: Sequence["HeldOut"]) -> "HeldOut":
-        return cls(np.concatenate([p.track for p in parts]), np.vstack([p.peaks for p in parts]))
+        track, peaks = np.concatenate([p.track for p in parts]), np.vstack([p.peaks for p in parts])
+        return cls(track, peaks, parts[0].scales)
 
     def raised_to(self, final: "HeldOut") -> "HeldOut":
         """Makes up for a final model that reads higher than a fold's, on the same first tracks.
@@ -39,11 +45,11 @@ class HeldOut:
         Where normal tracks are all but identical, the slightest such offset would flag every one.
         """
         offsets = np.median(final.peaks - self.peaks[: len(final.peaks)], axis=0)
-        return HeldOut(self.track, self.peaks + np.maximum(offsets, 0))
+        return replace(self, peaks=self.peaks + np.maximum(offsets, 0))
 
     def without(self, tracks: Ints) -> "HeldOut":
         kept = ~np.isin(self.track, tracks)
-        return HeldOut(self.track[kept], self.peaks[kept])
+        return replace(self, track=self.track[kept], peaks=self.peaks[kept])
 
     def worst(self, values: Floats) -> Floats:
         """From a row for each piece to a row for each track, in order of track."""
@@ -52,9 +58,16 @@ class HeldOut:
         return np.maximum.reduceat(values[order], firsts)
 
 
-def folds(tracks: int, count: int, rate: float, seed: int) -> Iterator[Flags]:
-    """Which tracks to hold out, each time."""
-    fold_of = np.random.default_rng(seed).permutation(tracks) % count
+def folds(starts: Floats, count: int, rate: float, seed: int) -> Iterator[Flags]:
+    """Which of the tracks that start at these times to hold out, each time.
+
+    They are dealt in rounds, so that every fold has its share of every hour. Each round is
+    shuffled, or traffic that alternates would give a fold one route.
+    """
+    tracks = len(starts)
+    rounds = np.tile(np.arange(count), (tracks // count + 1, 1))
+    dealt = np.random.default_rng(seed).permuted(rounds, axis=1).ravel()
+    fold_of = dealt[np.argsort(np.argsort(starts, kind="stable"))]
     for fold in range(min(count, tracks)):
         if fold * tracks / count < max(ENOUGH_HELD_OUT, 50 / rate):
             yield fold_of == fold
@@ -66,11 +79,25 @@ def calibrate(held_out: HeldOut, power: float) -> tuple[Fusion, Floats]:
     # A channel's highest ranks are too noisy to set it against another, so a curve replaces them.
     # The fused score keeps every rank, since those are what keeps the promise.
     knee = min(max(len(peaks) // 20, 15), len(peaks) // 2)
-    fusion = Fusion(power, tuple(tail(column, knee) for column in peaks.T), tail(np.zeros(1)))
+    tails = (
+        _channel_tail(column, knee, float(usual))
+        for column, usual in zip(peaks.T, held_out.scales, strict=True)
+    )
+    fusion = Fusion(power, tuple(tails), tail(np.zeros(1)))
     scores = held_out.worst(fuser(fusion).fuse(held_out.peaks))
     overall = tail(scores)
-    overall = replace(overall, scale=max(overall.scale, LEAST_SCORE_SCALE))
+    overall = replace(overall, scale=float(np.clip(overall.scale, *SCORE_SCALES)))
     return replace(fusion, scores=overall), scores
+
+
+def _channel_tail(peaks: Floats, knee: int, usual: float) -> Tail:
+    """Leans on the `usual` scale, wholly where the peaks are too few to show their own."""
+    measured = tail(peaks, knee)
+    if not usual:
+        return measured
+    least = usual if np.median(peaks) == 0 else usual / 2
+    trust = 0 if len(peaks) < FEW_TRACKS else OWN_SCALE
+    return replace(measured, scale=max(measured.scale, least) ** trust * usual ** (1 - trust))
 
 
 def fuser(fusion: Fusion) -> _core.ModelFile:
@@ -96,14 +123,11 @@ def tail(sample: Floats, knee: int = 1) -> Tail:
 
 
 def _scale(ordered: Floats, highest: int) -> float:
-    """How fast the `highest` values fall off, held near how fast those below them do.
+    """How fast values fall off between the median and the `highest` ones.
 
-    Unusual tracks among the highest must not flatten the tail, and a tail that ends abruptly must
-    not make a small excess a great surprise.
+    Those themselves are too few and too often unusual to go by, unless all below them are equal.
     """
-    top = ordered[-highest:]
-    scale = (np.quantile(top, 0.8) - top[0]) / 2  # where a DECAY of 4 puts that quantile
-    below = (top[0] - np.median(ordered)) / max(np.log(len(ordered) / 2 / len(top)), 1)
-    if below > 0:
-        scale = np.clip(scale, 0.7 * below, 1.5 * below)
-    return float(max(scale, abs(top[-1]) * 1e-3) or 1e-3)
+    share = min(highest / len(ordered), MOST_IN_TAIL)
+    median, high, top = np.quantile(ordered, [0.5, 1 - share, 1 - share / 5])
+    scale = (high - median) / np.log(0.5 / share) or (top - high) / np.log(5)
+    return float(max(scale, abs(ordered[-1]) * 1e-3) or 1e-3)

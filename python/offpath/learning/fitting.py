@@ -10,14 +10,16 @@ import sklearn.mixture  # noqa: F401  (threadpoolctl limits only the libraries t
 from threadpoolctl import threadpool_limits
 
 from offpath import __version__, _core
-from offpath.arrays import Flags
+from offpath.arrays import Ints
 from offpath.components.training import Training
 from offpath.errors import InputError, OffpathWarning
+from offpath.geometry.journeys import Journeys
 from offpath.io.settings import InputSettings
 from offpath.learning.calibration import HeldOut, calibrate, folds
+from offpath.learning.far_out import Strays, find_far_out, find_regulars
 from offpath.learning.parts import Parts, call, entry, fit_parts
 from offpath.learning.places import learn_places
-from offpath.learning.scales import learn_frame
+from offpath.learning.scales import find_blips, learn_frame, learn_linking
 from offpath.learning.strays import beyond_fence, highest_scoring, loudest_channels
 from offpath.learning.summary import check_forwards, summarise
 from offpath.model import Model
@@ -89,20 +91,28 @@ class _Fitting:
     def __init__(
         self, tracks: Tracks, pipeline: Pipeline, registry: Registry, seed: int, jobs: int
     ) -> None:
-        self.tracks, self.pipeline, self.registry = tracks, pipeline, registry
-        self.seed, self.jobs = seed, jobs
-        self.frame = learn_frame(tracks, pipeline)
-        if any("context" in getattr(each, "needs", ()) for each in pipeline.components()):
-            self.tracks = replace(tracks, in_view=None).swept(self.frame.timeout)
-        object_classes = tuple(sorted(set(tracks.attributes.get("object_class", ())) - {""}))
+        self.pipeline, self.registry, self.seed, self.jobs = pipeline, registry, seed, jobs
+        self.recording, real = tracks, ~find_blips(tracks)
+        if pipeline.classifier and "label" in tracks.attributes:
+            real |= tracks.attributes["label"] != ""
+        self.tracks = tracks if real.all() else tracks[real]
+        self.frame = learn_frame(self.tracks, pipeline)
+        scene_xy = self.frame.to_scene(self.tracks.xy)
+        self.journey = max(Journeys.of(scene_xy, self.tracks.offsets).length, 1e-3)
+        classes = tuple(sorted(set(self.tracks.attributes.get("object_class", ())) - {""}))
+        linking = learn_linking(self.frame, self.journey, self.tracks)
         self.base = Sections(
-            __version__, tracks.settings, self.frame, EngineSettings(), object_classes
+            __version__, tracks.settings, self.frame, EngineSettings(), classes, linking
         )
         self.components: Components = {
             **{("preprocessor", name): step for name, step in pipeline.preprocess.items()},
             **{("detector", name): detector for name, detector in pipeline.detectors.items()},
             **({("classifier", "classifier"): pipeline.classifier} if pipeline.classifier else {}),
         }
+        needs = [need for each in pipeline.components() for need in getattr(each, "needs", ())]
+        if "context" in needs or pipeline.alerts.set_aside:
+            swept = replace(tracks, surroundings=None).swept(self._compile(self.base))
+            self.tracks = swept if real.all() else swept[real]
 
     def run(self, advance: Advance) -> Model:
         pipeline = self.pipeline
@@ -114,20 +124,20 @@ class _Fitting:
             steps = *self.base.preprocessors, entry(name, step, learned, self.registry)
             self.base = replace(self.base, preprocessors=steps)
         data = self._training(self.tracks)
-        parts = fit_parts(pipeline, data, self.registry)
+        strays = find_far_out(data) if pipeline.alerts.set_aside and pipeline.detectors else {}
+        parts = fit_parts(pipeline, _without(data, strays), self.registry)
 
-        fusion = alerts = check = set_aside = None
+        fusion = alerts = check = None
         if pipeline.detectors:
-            parts, held_out, set_aside = self._vet(data, parts, advance)
+            parts, held_out = self._vet(parts, strays, advance)
             fusion, scores = calibrate(held_out, pipeline.alerts.power)
             check = check_forwards(held_out, self.tracks, pipeline.alerts, data.rng())
             rate = pipeline.alerts.false_alarm_rate
             alerts = Threshold(rate, rate, pipeline.alerts.quiet)
             if len(scores) + 1 < 1 / rate:
                 message = (
-                    f"{len(scores)} tracks are too few to measure a false-alarm rate of "
-                    f"{rate:g}, so "
-                    f"the threshold is extrapolated. {1 / rate:,.0f} or more would measure it."
+                    f"{len(scores)} tracks are too few to measure a false-alarm rate of {rate:g}, "
+                    f"so the threshold is extrapolated. {1 / rate:,.0f} or more would measure it."
                 )
                 warnings.warn(message, OffpathWarning, stacklevel=3)
 
@@ -143,69 +153,98 @@ class _Fitting:
         sections = replace(
             self.base,
             detectors=parts.detectors,
-            classifier=self._classifier(parts.data, labels),
+            classifier=self._classifier(replace(parts.data, paths=data.paths), labels),
             fusion=fusion,
             alerts=alerts,
             zones={name: np.array(polygon) for name, polygon in pipeline.zones.items()},
             places=places,
             pipeline=pipeline.describe(),
             plugins=tuple(sorted(plugins)),
-            training=summarise(self.tracks, parts, places, labels, check, set_aside),
         )
-        return Model(untyped(sections), self.components)
+        summary = summarise(
+            self.tracks, parts, places, labels, check, self._set_aside(sections, data, strays)
+        )
+        blips = len(self.recording) - len(self.tracks)
+        summary = replace(
+            summary, tracks=len(self.recording), points=len(self.recording.t), blips=blips
+        )
+        return Model(untyped(replace(sections, training=summary)), self.components)
+
+    def _set_aside(self, sections: Sections, data: Training, strays: Strays) -> SetAside | None:
+        if not strays:
+            return None
+        numbers = np.array(list(strays))
+        columns, *_ = _core.score(self._compile(sections), self.tracks[numbers], 0, self.jobs)
+        alerting = numbers[columns["unusual"]]
+        if data.paths.context is not None:
+            objects = np.zeros(len(self.tracks), int)
+            objects[data.paths.track] = data.paths.context["object"][data.paths.offsets[1:] - 1]
+            alerting = np.unique(objects[alerting])
+        ids, measures = self.tracks.ids[numbers[:MOST_LISTED]], list(strays.values())[:MOST_LISTED]
+        return SetAside(len(strays), tuple(ids), tuple(measures), len(alerting))
 
     def _compile(self, sections: Sections) -> _core.Model:
         return CompiledModel(untyped(sections), self.components).core
 
     def _training(self, tracks: Tracks, every_point: bool = False) -> Training:
         trace = Trace.record(self._compile(self.base), tracks, self.jobs, every_point)
-        return Training(trace.paths(), self.frame, self.seed, self.jobs, self.base.object_classes)
+        return Training(
+            trace.paths(), self.frame, self.seed, self.jobs, self.journey, self.base.object_classes
+        )
 
-    def _vet(
-        self, data: Training, parts: Parts, advance: Advance
-    ) -> tuple[Parts, HeldOut, SetAside | None]:
-        """Detectors that did not learn from strays, the peaks to calibrate on, and the strays."""
+    def _vet(self, parts: Parts, strays: Strays, advance: Advance) -> tuple[Parts, HeldOut]:
+        """Adds to `strays`. Returns detectors fitted without them, and the others' peaks."""
         alerts = self.pipeline.alerts
-        held_out = self._hold_out(data, parts, lambda done: advance("Calibrating", 0.3 + done / 4))
+        held_out = self._hold_out(
+            parts.data, parts, lambda done: advance("Calibrating", 0.3 + done / 4)
+        )
         if not (alerts.set_aside or alerts.contamination):
-            return parts, held_out, None
+            return parts, held_out
         everyone = held_out
-        if (unseen := ~np.isin(np.arange(len(self.tracks)), held_out.track)).any():
+        if len(unseen := np.setdiff1d(parts.data.paths.track, held_out.track)):
             # Among so many tracks, being learned from hardly lowers a track's own evidence.
             everyone = HeldOut.join([held_out, self._peaks(parts, unseen)])
-        strays = highest_scoring(everyone, alerts.contamination, alerts.power)
+        stated = max(alerts.contamination - len(strays) / len(self.tracks), 0)
+        more = highest_scoring(everyone, stated, alerts.power)
         if alerts.set_aside:
-            far = beyond_fence(everyone)
-            strays = np.concatenate([strays, far[~np.isin(far, strays)]])
-        if not len(strays):
-            return parts, held_out, None
+            fenced = beyond_fence(everyone)
+            more = np.concatenate([more, fenced[~np.isin(fenced, find_regulars(parts.data))]])
+        if not len(more):
+            return parts, held_out
 
-        data = replace(data, paths=data.paths[~np.isin(data.paths.track, strays)])
-        refitted = fit_parts(self.pipeline, data, self.registry, parts)
-        parts = replace(parts, detectors=refitted.detectors)
-        held_out = self._hold_out(data, parts, lambda done: advance("Calibrating", 0.55 + done / 4))
-        held_out = held_out.without(highest_scoring(held_out, alerts.contamination, alerts.power))
-        listed = strays[:MOST_LISTED]
         channels = [name for detector in parts.detectors for name in detector.channels]
-        loudest = tuple(channels[c] for c in loudest_channels(everyone, listed))
-        return parts, held_out, SetAside(len(strays), tuple(self.tracks.ids[listed]), loudest)
+        strays |= zip(
+            more.tolist(), (channels[c] for c in loudest_channels(everyone, more)), strict=True
+        )
+        data = _without(parts.data, strays)
+        parts = replace(
+            parts, detectors=fit_parts(self.pipeline, data, self.registry, parts).detectors
+        )
+        return parts, self._hold_out(
+            data, parts, lambda done: advance("Calibrating", 0.55 + done / 4)
+        )
 
     def _hold_out(self, data: Training, whole: Parts, advance: Callable[[float], None]) -> HeldOut:
-        alerts = self.pipeline.alerts
-        splits = list(folds(len(self.tracks), alerts.folds, alerts.false_alarm_rate, self.seed))
+        alerts, tracks = self.pipeline.alerts, np.unique(data.paths.track)
+        starts = self.tracks.t[self.tracks.offsets[tracks]]
+        splits = list(folds(starts, alerts.folds, alerts.false_alarm_rate, self.seed))
         scored = []
-        for number, held in enumerate(splits):
+        for number, held in enumerate(tracks[split] for split in splits):
             advance(number / len(splits))
-            rest = replace(data, paths=data.paths[~held[data.paths.track]])
+            rest = replace(data, paths=data.paths[~np.isin(data.paths.track, held)])
             unseen = self._peaks(fit_parts(self.pipeline, rest, self.registry, whole), held)
-            seen = self._peaks(whole, held & (np.cumsum(held) <= TRACKS_TO_COMPARE))
-            scored.append(unseen.raised_to(seen))
+            scored.append(unseen.raised_to(self._peaks(whole, held[:TRACKS_TO_COMPARE])))
         return HeldOut.join(scored)
 
-    def _peaks(self, parts: Parts, chosen: Flags) -> HeldOut:
+    def _peaks(self, parts: Parts, chosen: Ints) -> HeldOut:
         core = self._compile(replace(self.base, detectors=parts.detectors))
         owner, highest = _core.peaks(core, self.tracks[chosen], self.jobs)
-        return HeldOut(np.flatnonzero(chosen)[owner], highest.reshape(len(owner), -1))
+        scales = [
+            scale
+            for each in parts.detectors
+            for scale in self.pipeline.detectors[each.name].scales or [0.0] * len(each.channels)
+        ]
+        return HeldOut(chosen[owner], highest.reshape(len(owner), -1), np.array(scales))
 
     def _labels(self) -> list[str]:
         """The classes to learn, if any."""
@@ -237,6 +276,11 @@ class _Fitting:
         learned = call(classifier, dict, classifier.fit, labelled, labels[labels >= 0], classes)
         common = entry("classifier", classifier, learned, self.registry)
         return ClassifierEntry(**vars(common), classes=tuple(classes))
+
+
+def _without(data: Training, strays: Strays) -> Training:
+    kept = ~np.isin(data.paths.track, list(strays))
+    return data if kept.all() else replace(data, paths=data.paths[kept], itineraries=None)
 
 
 def _brought_into_line(tracks: Tracks, asked: InputSettings) -> Tracks:

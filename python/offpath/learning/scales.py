@@ -3,17 +3,55 @@
 import numpy as np
 
 from offpath import _core
-from offpath.arrays import Floats
+from offpath.arrays import Flags, Floats
 from offpath.errors import InputError
 from offpath.geometry.frame import CoordinateFrame
+from offpath.geometry.journeys import AREA, SPOT, Journeys, travel_time
 from offpath.io.settings import InputSettings
 from offpath.learning.ground import ground_matrix
-from offpath.modelfile.sections import EngineSettings
+from offpath.modelfile.sections import EngineSettings, Linking
 from offpath.pipeline.schema import Pipeline
 from offpath.tracks import Tracks
 
 SAMPLE = 500_000  # points
+BLIP_POINTS, BLIP_TIME, BLIP_REACH = 5, 0.15, 1 / 15  # the last two are shares of a journey
+LONG_MEMORY, SHORT_MEMORY, OFTEN_AT_REST = 10, 4, 0.25
+"""Where that share of tracks begin at rest, as at a stop line, one that does is less likely to be
+something that was there before."""
 FINEST_TICK = EngineSettings.most_catch_up  # ticks to a step
+
+
+def find_blips(tracks: Tracks) -> Flags:
+    """The tracks that go nowhere and last only a moment: a detector's false positives."""
+    journeys = Journeys.of(tracks.xy, tracks.offsets)
+    lasted = tracks.t[tracks.offsets[1:] - 1] - tracks.t[tracks.offsets[:-1]]
+    crossing = np.median(journeys.crossings(tracks.t))
+    brief = (np.diff(tracks.offsets) <= BLIP_POINTS) | (lasted < BLIP_TIME * crossing)
+    blips: Flags = brief & (journeys.reach < BLIP_REACH * journeys.length)
+    return blips
+
+
+def learn_linking(frame: CoordinateFrame, journey: float, tracks: Tracks) -> Linking:
+    visit = frame.duration
+    near, rest = SPOT * journey / 2, max(visit / 10, 1.5 * frame.step)
+    starts = tracks.offsets[:-1]
+    early = tracks.t <= np.repeat(tracks.t[starts] + rest, np.diff(tracks.offsets))
+    later = starts + np.add.reduceat(early, starts) - 1
+    gone = np.hypot(*(frame.to_scene(tracks.xy[later]) - frame.to_scene(tracks.xy[starts])).T)
+    return Linking(
+        spot=SPOT * journey,
+        area=AREA * journey,
+        gap=max(visit / 4, 3 * frame.step),
+        reach=journey / 4,
+        near=near,
+        same_spot=near / 2,
+        slack=0.3,
+        rest=rest,
+        memory_ratio=SHORT_MEMORY if np.mean(gone <= near) > OFTEN_AT_REST else LONG_MEMORY,
+        longest_memory=30 * visit,
+        settling=visit / 20,
+        excursion=3,
+    )
 
 
 def learn_frame(tracks: Tracks, pipeline: Pipeline) -> CoordinateFrame:
@@ -82,6 +120,10 @@ def _timing(tracks: Tracks) -> tuple[float, float, float]:
             "no track has points at two different times, so there is no motion to learn."
         )
     step, long_gap = np.quantile(steps[:: 1 + len(steps) // SAMPLE], [0.5, 0.99])
+    # Parked targets may be most of the points, and a tracker may report them less often.
+    journeys = Journeys.of(tracks.xy, tracks.offsets)
+    under_way = gaps[(journeys.first + journeys.last) // 2 - 1]
+    step = min(step, np.median(under_way[under_way > 0])) if under_way.any() else step
     step /= _points_to_a_stamp(tracks, gaps)
     # The time that an id is out of view, or between two uses of it, is not part of a visit.
     long_gap = min(long_gap, 100 * step)
@@ -96,4 +138,6 @@ def _timing(tracks: Tracks) -> tuple[float, float, float]:
     whole = durations[np.cumsum(durations) > 0.03 * durations.sum()]
     # A few parked targets may hold nearly all of its time. They cover little of its ground.
     travelling = durations[np.searchsorted(reach, reach[-1] / 2)]
-    return float(step), float(long_gap), float(min(np.median(whole), 2 * travelling))
+    duration = min(np.median(whole), 2 * travelling)
+    crossing = float(np.median(journeys.crossings(tracks.t)) or duration)
+    return float(step), float(long_gap), float(travel_time(duration, crossing))

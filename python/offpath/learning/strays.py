@@ -1,7 +1,6 @@
 """Finding the unusual tracks among those given as normal.
 
-A stray is not learned from. Unless a share of contamination is stated, it still counts in
-calibration: it may be a rare but normal track, and the false-alarm rate must cover those.
+These are found by their held-out evidence; far_out.py finds the blatant ones before that.
 """
 
 import numpy as np

@@ -34,10 +34,11 @@ def summarise(
     shapes = _shapes(chosen)
     codes = {name: code for code, name in enumerate(classes)}
     labels = tracks.attributes["label"][chosen.track[:SAMPLE_PATHS]] if classes else ()
+    starts = tracks.t[tracks.offsets[:-1]]  # traffic is arrivals, however long the last one stays
     return TrainingSummary(
         tracks=len(tracks),
         points=len(tracks.t),
-        span=float(np.ptp(tracks.t)),
+        span=float(np.ptp(starts) * len(starts) / max(len(starts) - 1, 1) or np.ptp(tracks.t)),
         seed=parts.data.seed,
         held_out=check.calibrated_on + check.tracks if check else 0,
         rate_check=check,
@@ -58,8 +59,8 @@ def check_forwards(
     """
     held = rng.permutation(np.unique(held_out.track))  # tracks that start together fall either way
     in_order = held[np.argsort(tracks.t[tracks.offsets[held]], kind="stable")]
-    is_early = np.isin(held_out.track, in_order[: len(held) // 2])
-    early, late = (HeldOut(held_out.track[m], held_out.peaks[m]) for m in (is_early, ~is_early))
+    half = len(held) // 2
+    early, late = held_out.without(in_order[half:]), held_out.without(in_order[:half])
     fusion, scores = calibrate(early, alerts.power)
     file = fuser(fusion)
     p_values = file.p_values(late.worst(file.fuse(late.peaks)))

@@ -21,6 +21,7 @@ RUNNING = (
     "input",
     "frame",
     "engine",
+    "linking",
     "object_classes",
     "preprocessors",
     "detectors",

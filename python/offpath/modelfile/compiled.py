@@ -127,7 +127,7 @@ class CompiledModel:
             (given,) = self.read_batches(given, settings=self.settings, batch_rows=None)
         tracks: Tracks = given.under(self.settings, outvoted=True)
         if self.needs_context:
-            tracks = tracks.swept(self.frame.timeout)
+            tracks = tracks.swept(self.core)
         return tracks if outvoted else tracks.of_classes(tracks.settings.object_class)
 
 

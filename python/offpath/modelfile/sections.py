@@ -81,6 +81,33 @@ class Fusion:
 
 
 @dataclass(frozen=True)
+class Linking:
+    """When ids are one object, in scene units and the input's time; see context/linker.hpp."""
+
+    spot: float
+    area: float
+    """The radii of a stay on one spot, and of one in an area."""
+    gap: float
+    """The longest across which something that moves is followed."""
+    reach: float
+    """The farthest that it may go meanwhile."""
+    same_spot: float
+    """How near to where something rested a new track must rest, to be it."""
+    near: float
+    slack: float
+    """It must reappear within `near` of where it was heading, plus this share of the way there."""
+    rest: float
+    """How long something must keep `near` one point to be at rest."""
+    memory_ratio: float
+    longest_memory: float
+    """What rests may go unseen for this many times its stay so far, but no longer than this."""
+    settling: float
+    """The time over which velocity is smoothed."""
+    excursion: int
+    """How many points in a row may lie outside a stay without ending it."""
+
+
+@dataclass(frozen=True)
 class Threshold:
     false_alarm_rate: float
     fitted_rate: float
@@ -153,6 +180,9 @@ class SetAside:
     """Of the first few hundred."""
     channels: tuple[str, ...]
     """In which each of those stood out."""
+    alerting: int | None = None
+    """How many of them, each object counted once, alert under the fitted model. Format 1 does not
+    say, and its calibration covers them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,6 +199,8 @@ class TrainingSummary:
     """Shape (paths, points, 2), in scene units."""
     sample_classes: Ints
     set_aside: SetAside | None = None
+    blips: int = 0
+    """Tracks of a moment that go nowhere, which nothing is learned from."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -180,6 +212,7 @@ class Sections:
     frame: CoordinateFrame
     engine: EngineSettings
     object_classes: tuple[str, ...]
+    linking: Linking | None = None
     preprocessors: tuple[ComponentEntry, ...] = ()
     detectors: tuple[DetectorEntry, ...] = ()
     classifier: ClassifierEntry | None = None

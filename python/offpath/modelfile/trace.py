@@ -34,7 +34,7 @@ class Trace:
     ) -> "Trace":
         track, lengths, ticks, contexts, t, evidence = _core.trace(core, tracks, jobs, every_point)
         shape = len(t), len(evidence) // max(len(t), 1)
-        context = None if tracks.in_view is None else contexts.view(CONTEXT)
+        context = None if tracks.surroundings is None else contexts.view(CONTEXT)
         return cls(
             track, offsets_of(lengths), ticks.view(TICK), t, evidence.reshape(shape), context
         )

@@ -48,9 +48,9 @@ class Mend(Preprocessor):
     name = "mend"
     runtime = "builtin"
 
-    tolerance: PositiveFloat = 1
+    tolerance: PositiveFloat = 1.3
     """A point is in doubt at this many times the miss that 95% of moving points stay within."""
-    far: PositiveFloat = 3
+    far: PositiveFloat = 5
     """A jump of this many times that miss, if it does not come back, is to another object."""
     patience: PositiveFloat = 0.3
     """How long a far jump or a frozen box may last, as a share of a usual track's duration."""

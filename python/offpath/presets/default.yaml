@@ -8,7 +8,9 @@ detectors:
   flow: {}
   exemplars: {}
   pace: {}
-  dwell: {}
+  dwell: {grid: 40}
   directness: {}
+  linger: {}
+  ground: {}
 classifier: {use: ensemble}
 alerts: {false_alarm_rate: 0.01, power: 4, set_aside: true}

@@ -1,5 +1,6 @@
 """A model in a few lines of words, for the commands and the report."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # the commands import this module for their help, which must start quickly
@@ -7,19 +8,47 @@ if TYPE_CHECKING:  # the commands import this module for their help, which must 
 
 MAX_ALERTS = 2000  # that a report lists unless told otherwise; each takes 1 to 7 KB
 
+MOST_CAUSES = 3
+
 
 def promise(model: "CompiledModel") -> str:
     """The false-alarm rate, and what it comes to at the training tracks' traffic."""
-    training, rate, unit = model.training, model.false_alarm_rate or 0, model.frame.time_unit
+    rate = model.false_alarm_rate or 0
+    expected = _pace(model, rate * _ordinary(model))
+    return f"{100 * rate:.3g}% of normal tracks, about {expected} at this traffic"
+
+
+def left_out(model: "CompiledModel") -> list[tuple[str, str]]:
+    """What the model did not learn from, and the alerts that the whole recording would raise."""
+    training, rows = model.training, []
+    if training.blips:
+        rows.append(("Blips", f"{training.blips:,} of the tracks went nowhere, and were ignored"))
+    if aside := training.set_aside:
+        causes = Counter(aside.channels).most_common(MOST_CAUSES)
+        named = ", ".join(name for name, _ in causes)
+        rows.append(("Set aside", f"{aside.count:,} of the training tracks, as unusual in {named}"))
+    if aside and aside.alerting is not None and model.false_alarm_rate:
+        alerts = model.false_alarm_rate * _ordinary(model) + aside.alerting
+        rows.append(("Alerts in all", f"about {_pace(model, alerts)}, with tracks like those"))
+    return rows
+
+
+def _ordinary(model: "CompiledModel") -> int:
+    """How many training tracks the false-alarm rate was set on."""
+    training, aside = model.training, model.training.set_aside
+    uncalibrated = aside.count if aside and aside.alerting is not None else 0
+    return training.tracks - training.blips - uncalibrated
+
+
+def _pace(model: "CompiledModel", alerts: float) -> str:
+    unit = model.frame.time_unit
     period, name = (3600, "an hour") if unit == "s" else (100_000, f"in 100,000 {unit}")
-    expected = rate * training.tracks / training.span * period
-    figure = f"{expected:,.0f}" if expected >= 10 else f"{expected:.2g}"
-    return f"{100 * rate:.3g}% of normal tracks, about {figure} {name} at this traffic"
+    expected = alerts / model.training.span * period
+    return f"{expected:,.0f} {name}" if expected >= 10 else f"{expected:.2g} {name}"
 
 
 def overview(model: "CompiledModel") -> list[tuple[str, str]]:
     sections, frame, training = model.sections, model.frame, model.training
-    aside = training.set_aside
     rows = {
         "Fitted": f"by offpath {sections.offpath} on {training.tracks:,} tracks, "
         f"{training.points:,} points, with seed {training.seed}",
@@ -30,7 +59,7 @@ def overview(model: "CompiledModel") -> list[tuple[str, str]]:
         "Detectors": ", ".join(entry.name for entry in sections.detectors),
         "False alarms": promise(model) if model.false_alarm_rate else "",
         "Calibration": f"on {training.held_out:,} held-out tracks" if training.held_out else "",
-        "Set aside": f"{aside.count:,} unusual training tracks" if aside else "",
+        **dict(left_out(model)),
         "Activities": ", ".join(model.classes) or "none: no classifier was learned",
         "Zones": ", ".join(sections.zones),
         "Plugins": ", ".join(

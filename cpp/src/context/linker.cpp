@@ -1,0 +1,187 @@
+#include "context/linker.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "simd/math.hpp"
+
+namespace offpath {
+namespace {
+
+constexpr float kSpan = 2;  // scene units under the cells; beyond, the nearest cell serves
+constexpr int kMostColumns = 64;
+constexpr uint32_t kFirstPoints = 3;  // at which a stretch looks for one that it continues
+constexpr int kReuseTries = 4;
+
+float apart(Point a, Point b) { return norm(a.x - b.x, a.y - b.y); }
+
+}  // namespace
+
+Linking::Linking(const Part& part)
+    : radii{part.single("spot", 1e-9, 1e3), part.single("area", 1e-9, 1e3), INFINITY},
+      reach(part.single("reach", 1e-9, 1e3)),
+      near(part.single("near", 0, reach)),
+      same_spot(part.single("same_spot", 0, reach)),
+      slack(part.single("slack", 0, 1)),
+      gap(part.positive("gap")),
+      rest(part.positive("rest")),
+      memory_ratio(part.number("memory_ratio", 0, 1e6)),
+      longest_memory(part.positive("longest_memory")),
+      settling(part.positive("settling")),
+      excursion(part.integer("excursion", 1, 1000)) {}
+
+Linker::Linker(const Linking& linking, double step)
+    : linking_(linking),
+      step_(step),
+      side_(int(std::clamp(kSpan / linking.reach, 1.0f, float(kMostColumns)))),
+      cells_(side_ * side_) {}
+
+void Linker::forget() {
+  for (Trace& trace : traces_) {
+    trace.serial = 0;
+    trace.state.seen = trace.before.seen = -INFINITY;
+  }
+}
+
+const Linker::State& Linker::observe(Handle& track, double now, Point point, double timeout) {
+  if (now != now_) {
+    for (Trace* trace : moved_) file(*trace);
+    moved_.clear();
+    now_ = now;
+  }
+  Trace* trace = track.trace && track.trace->serial == track.serial ? track.trace : nullptr;
+  if (trace && now == trace->state.seen) return trace->state;
+  if (trace) {
+    const double gap = now - trace->state.seen;
+    const bool in_place = apart(point, trace->state.stays[0].centre) <= linking_.radii[0];
+    if (gap > timeout || (gap > linking_.gap && !in_place)) trace = nullptr;
+  }
+  if (trace) {
+    trace->before = trace->state;
+    advance(trace->state, now, point);
+  } else {
+    trace = start(now, point, timeout);
+    track = {trace, trace->serial};
+  }
+  if (trace->seeking) link(*trace, now);
+  if (column_of(point.y) * side_ + column_of(point.x) != trace->cell) moved_.push_back(trace);
+  return trace->state;
+}
+
+Linker::Trace* Linker::start(double now, Point point, double timeout) {
+  Trace* trace = nullptr;
+  for (int tries = 0; tries < kReuseTries && !trace && !traces_.empty(); ++tries) {
+    Trace& old = traces_[hand_++ % traces_.size()];
+    // A stretch that begins within its memory looks for it up to `gap` later.
+    if (now - old.state.seen > std::max(timeout, memory_of(old.state)) + 2 * linking_.gap)
+      trace = &old;
+  }
+  if (!trace) trace = &traces_.emplace_back();
+  trace->serial = ++serials_;
+  trace->first = point;
+  trace->began = now;
+  trace->points = 0;
+  trace->seeking = true;
+  trace->before.seen = -INFINITY;
+  trace->state = {now, step_, point, {0, 0}, uint32_t(serials_), {}};
+  trace->state.stays.fill({point, now, now, 0});
+  return trace;
+}
+
+// A stay is measured from the mean of its points, and survives a few that lie outside it.
+void Linker::advance(State& state, double now, Point point) const {
+  const double dt = now - state.seen;
+  const float fresh = float(1 / (dt + linking_.settling)), kept = float(linking_.settling) * fresh;
+  state.velocity = {kept * state.velocity.x + fresh * (point.x - state.at.x),
+                    kept * state.velocity.y + fresh * (point.y - state.at.y)};
+  state.seen = now;
+  state.step = dt;
+  state.at = point;
+  for (size_t k = 0; k < state.stays.size(); ++k) {
+    Stay& stay = state.stays[k];
+    const Point away = {point.x - stay.centre.x, point.y - stay.centre.y};
+    if (away.x * away.x + away.y * away.y <= linking_.radii[k] * linking_.radii[k]) {
+      const float weight = float(dt) / float(now - stay.since + dt);
+      stay = {
+          {stay.centre.x + weight * away.x, stay.centre.y + weight * away.y}, stay.since, now, 0};
+    } else if (++stay.outside > linking_.excursion) {
+      stay = {point, now, now, 0};
+    }
+  }
+}
+
+void Linker::link(Trace& trace, double now) {
+  const Point point = trace.state.at;
+  const double age = now - trace.began;
+  const bool early = ++trace.points <= kFirstPoints && age <= 2 * linking_.gap;
+  const bool resting = apart(point, trace.first) <= linking_.near && age <= 2 * linking_.gap;
+  const bool rested = resting && age >= linking_.rest;
+  trace.seeking = (early || resting) && !rested;
+  if (!early && !rested) return;
+
+  // The latest in a chain of stretches knows all of it.
+  const State* best = nullptr;
+  const auto better = [&](const State& state) {
+    if (!best || state.seen != best->seen) return !best || state.seen > best->seen;
+    return apart(state.at, point) < apart(best->at, point);
+  };
+  const int column = column_of(trace.first.x), row = column_of(trace.first.y);
+  for (int y = std::max(row - 1, 0); y <= std::min(row + 1, side_ - 1); ++y) {
+    for (int x = std::max(column - 1, 0); x <= std::min(column + 1, side_ - 1); ++x) {
+      for (const Trace* other = cells_[y * side_ + x]; other; other = other->next) {
+        const State& earlier = other->state.seen < now ? other->state : other->before;
+        if (!(earlier.seen < trace.began) || earlier.seen == -INFINITY) continue;
+        const bool fits =
+            (early && continues(earlier, trace, now)) || (rested && rests_again(earlier, trace));
+        if (fits && better(earlier)) best = &earlier;
+      }
+    }
+  }
+  if (!best) return;
+  const State own = trace.state;
+  trace.state = *best;
+  advance(trace.state, now, point);
+  trace.state.step = own.step;
+  trace.seeking = false;
+}
+
+bool Linker::continues(const State& earlier, const Trace& trace, double now) const {
+  const double gap = trace.began - earlier.seen;
+  const bool missed =
+      now - earlier.seen > 1.5 * std::max(step_, std::min(earlier.step, linking_.gap));
+  if (!missed || gap > linking_.gap || apart(earlier.at, trace.first) > linking_.reach)
+    return false;
+  const Point ahead = {earlier.velocity.x * float(gap), earlier.velocity.y * float(gap)};
+  const Point expected = {earlier.at.x + ahead.x, earlier.at.y + ahead.y};
+  return apart(expected, trace.first) <= linking_.near + linking_.slack * norm(ahead.x, ahead.y);
+}
+
+bool Linker::rests_again(const State& earlier, const Trace& trace) const {
+  return trace.began - earlier.seen <= memory_of(earlier) &&
+         apart(earlier.at, trace.first) <= linking_.same_spot;
+}
+
+// The longer something has rested, the longer it may go unseen.
+double Linker::memory_of(const State& state) const {
+  const double stayed = state.stays[0].until - state.stays[0].since;
+  const bool at_rest = norm(state.velocity.x, state.velocity.y) * linking_.rest <= linking_.near;
+  if (!at_rest || stayed < linking_.rest) return 0;
+  return std::min(linking_.memory_ratio * stayed, linking_.longest_memory);
+}
+
+int Linker::column_of(float coordinate) const {
+  return int(std::clamp((coordinate / kSpan + 0.5f) * float(side_), 0.0f, float(side_ - 1)));
+}
+
+void Linker::file(Trace& trace) {
+  if (trace.cell >= 0) {
+    (trace.previous ? trace.previous->next : cells_[trace.cell]) = trace.next;
+    if (trace.next) trace.next->previous = trace.previous;
+  }
+  trace.cell = column_of(trace.state.at.y) * side_ + column_of(trace.state.at.x);
+  trace.previous = nullptr;
+  trace.next = std::exchange(cells_[trace.cell], &trace);
+  if (trace.next) trace.next->previous = &trace;
+}
+
+}  // namespace offpath

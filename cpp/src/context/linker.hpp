@@ -1,0 +1,86 @@
+// Which ids are one object, and how long that object has stayed where it is.
+//
+// A tracker drops whoever stands still, and gives a new id when it finds them again. So each
+// stretch of points leaves a trace, and a new stretch takes over a trace in one of two ways:
+//
+// - After a short gap, if it starts where the trace was heading.
+// - After a long gap, if the trace had come to rest, and the new stretch rests on the same spot.
+//
+// A trace is seen only as it was before the present time, and may be taken over more than once. So
+// the order of a frame's rows does not matter.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <vector>
+
+#include "offpath/plugin.h"
+#include "scene/frame.hpp"
+
+namespace offpath {
+
+// Lengths are in scene units and times in the input's; offpath/modelfile/sections.py explains them.
+struct Linking {
+  explicit Linking(const Part& part);
+
+  std::array<float, OFFPATH_STAYS> radii;
+  float reach, near, same_spot, slack;
+  double gap, rest, memory_ratio, longest_memory, settling;
+  int excursion;
+};
+
+class Linker {
+ public:
+  struct Stay {
+    Point centre;
+    double since, until;  // of its first and its latest point inside
+    int outside;          // points in a row
+  };
+  struct State {
+    double seen, step;
+    Point at, velocity;
+    uint32_t object;
+    std::array<Stay, OFFPATH_STAYS> stays;  // from the smallest radius up
+  };
+  struct Trace {
+    State state, before;  // at its latest point, and at the one before
+    uint64_t serial = 0;
+    Point first;
+    double began;
+    uint32_t points;
+    bool seeking;  // whether it may yet take over another
+    int cell = -1;
+    Trace *previous = nullptr, *next = nullptr;  // in that cell
+  };
+  struct Handle {
+    Trace* trace = nullptr;
+    uint64_t serial = 0;
+  };
+
+  // `step` is the usual time between points.
+  Linker(const Linking& linking, double step);
+
+  // Takes a track's next point, at the present time, which never falls.
+  const State& observe(Handle& track, double now, Point point, double timeout);
+  void forget();  // all traces, as when the clock has jumped back
+
+ private:
+  Trace* start(double now, Point point, double timeout);
+  void advance(State& state, double now, Point point) const;
+  void link(Trace& trace, double now);
+  bool continues(const State& earlier, const Trace& trace, double now) const;
+  bool rests_again(const State& earlier, const Trace& trace) const;
+  double memory_of(const State& state) const;
+  int column_of(float coordinate) const;
+  void file(Trace& trace);
+
+  Linking linking_;
+  double step_, now_ = 0;
+  std::deque<Trace> traces_;
+  size_t hand_ = 0;  // the next trace to be looked at for reuse
+  uint64_t serials_ = 0;
+  int side_;
+  std::vector<Trace*> cells_, moved_;
+};
+
+}  // namespace offpath

@@ -1,0 +1,63 @@
+"""Lingering of every sort: standing, milling about in one area, or never leaving.
+
+The context stage says how long each object has stayed, across its ids and the gaps in which the
+tracker lost it. Each of those stays is judged against the place, as `dwell` judges a track's own.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+
+from offpath.components.base import Learned
+from offpath.components.detector import Finding
+from offpath.components.training import Training
+from offpath.detectors.rarity import RarityDetector
+from offpath.geometry.grid import Grid
+from offpath.geometry.journeys import AREA, SPOT
+
+LEAST_STAYS = 0.3, 1.0, 3.0
+"""In visits. Passing through takes about as long, and is for other detectors to judge. The last
+also allows for two passers who were linked by mistake."""
+FENCE, LEAST_FENCE = 4, 6  # times what nine in ten stay under, and visits past the least stay
+LEAST_SIDE = (
+    8  # nodes; long stays are few, so the fewer the tracks, the more widely they are pooled
+)
+
+
+class Linger(RarityDetector):
+    """Time spent on one spot, in one area or in view, across ids and gaps."""
+
+    name = "linger"
+    needs: ClassVar = ("context",)
+    scales = (1.8,)
+    findings = (
+        Finding(
+            "loitering",
+            "stayed within {2:distance} for {0:duration} where few stay more than {1:duration}",
+        ),
+        Finding(
+            "loitering",
+            "kept to an area {2:distance} across for {0:duration} "
+            "where few stay more than {1:duration}",
+        ),
+        Finding(
+            "loitering", "has been here for {0:duration} where few have been more than {1:duration}"
+        ),
+    )
+
+    def fit(self, data: Training) -> Learned:
+        paths = data.paths
+        assert paths.context is not None
+        visit = data.frame.duration / data.frame.tick
+        side = max(round(np.sqrt(len(paths)) / 2), LEAST_SIDE)
+        grid = Grid.over(paths.xy, min(self.grid, side), margin=0.05)
+        maps = []
+        for stays, least in zip(paths.context["stays"].T, LEAST_STAYS, strict=True):
+            high = np.quantile(np.maximum.reduceat(stays, paths.offsets[:-1]), 0.9)
+            fence = max(FENCE * high, (least + LEAST_FENCE) * visit)
+            maps.append(self._map(grid, np.vstack([stays, paths.xy.T]), paths.offsets, fence))
+        return {
+            "maps": maps,
+            "diameters": np.array([2 * SPOT, 2 * AREA, 0], np.float32) * np.float32(data.journey),
+            "least": np.array(LEAST_STAYS, np.float32) * np.float32(visit),
+        }

@@ -1,0 +1,113 @@
+"""Finding the blatant tracks in a recording, before anything has learned from them.
+
+Each is measured with no model: its longest stay, its speed, and its distance from the ground that
+others visit. A track is far out if a measure is several times what nine in ten stay under. Such
+tracks are ordinary all the same where many gather, as on a bench or in a cycle lane.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from offpath.arrays import Flags, Ints
+from offpath.components.training import Training
+from offpath.geometry.grid import Grid
+from offpath.geometry.journeys import SPOT, Journeys
+from offpath.geometry.visits import Visits
+
+HIGH = 0.9  # the quantile of each measure that a fence is a multiple of
+STAY_FENCE, SPEED_FENCE, GROUND_FENCE = 4.0, 2.0, 3.0
+LEAST_STAY = 2.0  # usual visits
+LEAST_DISTANCE = 0.06  # scene units
+LEAST_VISITS, TRACKS_TO_A_VISIT = 2, 1000
+"""Ground is visited once so many tracks have passed, and one more for so many in the recording."""
+FEW, MANY = 5, 15
+"""So many tracks make a habit: a hundredth of all, but within these bounds."""
+NEARLY = 0.75  # of the fence: tracks this fast count as fast traffic
+FAST_TRAFFIC, FAST_LANE = 0.04, 0.25
+"""Fast tracks are ordinary if they are this share of all, or of those that pass where they do."""
+SIDE = 48  # nodes
+
+
+Strays: TypeAlias = dict[int, str]
+"""The numbers of the tracks that are set aside, and what each stood out in."""
+
+
+def find_far_out(data: Training) -> Strays:
+    paths = data.paths
+    visits = Visits(Grid.over(paths.xy, SIDE, margin=0.1), paths)
+    least = min(_habit(data), LEAST_VISITS + len(paths) // TRACKS_TO_A_VISIT)
+    long, in_company = _long_stays(data, 1)
+    found = {
+        "distance": _strayed(data, visits, least),
+        "speed": _rushed(data, visits),
+        "stay": long & ~in_company,
+    }
+    return {track: name for name, far in found.items() for track in paths.track[far].tolist()}
+
+
+def find_regulars(data: Training) -> Ints:
+    """The tracks that stay long where many do. They are ordinary, however they stand out."""
+    _, in_company = _long_stays(data, 0.5)
+    regulars: Ints = data.paths.track[in_company]
+    return regulars
+
+
+def _habit(data: Training) -> int:
+    return int(np.clip(len(data.paths) // 100, FEW, MANY))
+
+
+def _long_stays(data: Training, share: float) -> tuple[Flags, Flags]:
+    """The paths whose object stays past that share of the fence, and those of them in company."""
+    paths = data.paths
+    assert paths.context is not None
+    ticks = paths.context["stays"][:, 1] * data.frame.tick / data.frame.duration
+    stays = np.maximum.reduceat(ticks, paths.offsets[:-1])
+    rows = np.where(ticks == stays[paths.owners], np.arange(len(ticks)), 0)
+    at = np.maximum.reduceat(rows, paths.offsets[:-1])
+    spots, objects = paths.xy[at], np.unique(paths.context["object"][at], return_inverse=True)[1]
+
+    longest = np.zeros(objects.max() + 1)
+    np.maximum.at(longest, objects, stays)
+    fence = share * max(STAY_FENCE * np.quantile(longest, HIGH), LEAST_STAY)
+    long: Flags = longest[objects] > fence
+    in_company = np.zeros_like(long)
+    if long.any():
+        others = np.flatnonzero(stays > fence / 2)
+        _, one_each = np.unique(objects[others], return_index=True)
+        company = KDTree(spots[others[one_each]]).query_ball_point(
+            spots[long], SPOT * data.journey, return_length=True
+        )
+        in_company[long] = company >= _habit(data)
+    return long, in_company
+
+
+def _rushed(data: Training, visits: Visits) -> Flags:
+    paths = data.paths
+    journeys = Journeys.of(paths.xy, paths.offsets)
+    ages, speeds = paths.ticks["age"], np.zeros(len(paths))
+    first = np.maximum(
+        np.minimum(journeys.first, journeys.last - 1), paths.offsets[:-1][journeys.through]
+    )
+    gone = np.hypot(*(paths.xy[journeys.last] - paths.xy[first]).T)
+    speeds[journeys.through] = gone / np.maximum(ages[journeys.last] - ages[first], 1)
+    fence = SPEED_FENCE * np.quantile(speeds[journeys.through], HIGH)
+    far: Flags = speeds > fence
+    if far.sum() < FEW:
+        return far
+    if np.mean(speeds > NEARLY * fence) >= FAST_TRAFFIC:
+        return np.zeros(len(paths), bool)
+    fast = np.bincount(visits.node, far[visits.path], len(visits.counts))
+    lane = (fast >= FEW / 2) & (fast >= FAST_LANE * visits.counts)
+    in_lane = np.bincount(visits.path, lane[visits.node]) / np.bincount(visits.path)
+    return far & (in_lane < 0.5)
+
+
+def _strayed(data: Training, visits: Visits, least: int) -> Flags:
+    paths = data.paths
+    distances = visits.distances(least)[visits.nodes_of(paths.xy)]
+    beyond = np.hypot(*(paths.xy - np.clip(paths.xy, *visits.grid.box.reshape(2, 2))).T)
+    farthest = np.maximum.reduceat(distances + beyond, paths.offsets[:-1])
+    far: Flags = farthest > max(GROUND_FENCE * np.quantile(farthest, HIGH), LEAST_DISTANCE)
+    return far
