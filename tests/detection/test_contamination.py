@@ -48,7 +48,7 @@ def test_a_stated_share_is_kept_out_of_calibration(dirty, afternoon):
     assert flagged[~unusual].mean() <= 0.03
     trusting = offpath.fit(dirty, plaza.PIPELINE | {"alerts": {"set_aside": False}})
     assert trusting.score(afternoon)["unusual"][unusual].mean() < 0.5
-    assert told.document["training"]["held_out"] == 420 - told.training.set_aside.count >= 395
+    assert 390 <= told.training.held_out <= 399  # of 420
 
 
 def test_info_lists_what_was_set_aside(vetted, tmp_path, capsys):

@@ -205,10 +205,13 @@ class _Fitting:
             # Among so many tracks, being learned from hardly lowers a track's own evidence.
             everyone = HeldOut.join([held_out, self._peaks(parts, unseen)])
         stated = max(alerts.contamination - len(strays) / len(self.tracks), 0)
-        more = highest_scoring(everyone, stated, alerts.power)
+        suspects = highest_scoring(everyone, stated, alerts.power)
+        fenced = suspects[:0]
         if alerts.set_aside:
             fenced = beyond_fence(everyone)
-            more = np.concatenate([more, fenced[~np.isin(fenced, find_regulars(parts.data))]])
+            fenced = fenced[~np.isin(fenced, find_regulars(parts.data))]
+        suspects = suspects[~np.isin(suspects, fenced)]
+        more = np.concatenate([fenced, suspects])
         if not len(more):
             return parts, held_out
 
@@ -220,9 +223,13 @@ class _Fitting:
         parts = replace(
             parts, detectors=fit_parts(self.pipeline, data, self.registry, parts).detectors
         )
-        return parts, self._hold_out(
-            data, parts, lambda done: advance("Calibrating", 0.55 + done / 4)
-        )
+        held_out = self._hold_out(data, parts, lambda done: advance("Calibrating", 0.55 + done / 4))
+        if not len(suspects):
+            return parts, held_out
+        # The stated share is chosen anew: some that the strays vouched for stand out only now.
+        everyone = HeldOut.join([held_out, self._peaks(parts, suspects)])
+        share = len(suspects) / (len(self.tracks) - len(strays) + len(suspects))
+        return parts, everyone.without(highest_scoring(everyone, share, alerts.power))
 
     def _hold_out(self, data: Training, whole: Parts, advance: Callable[[float], None]) -> HeldOut:
         alerts, tracks = self.pipeline.alerts, np.unique(data.paths.track)
